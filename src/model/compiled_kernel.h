@@ -10,12 +10,24 @@
 
 namespace galvan {
 
-enum class Architecture { cpu, ptx };
+enum class Architecture { cpu, ptx, wgsl };
+
+/// What WGSL code may count on. The defaults hold in every browser.
+struct WgslAdapter {
+  /// Compute shaders have subgroup operations, and their subgroups are always 32 wide.
+  bool subgroups_of_32 = false;
+  /// `fma` rounds once, which WGSL does not promise. If not, the code works it out with integers.
+  bool fuses_multiply_add = false;
+  std::uint32_t max_threads = 256;
+  std::uint32_t max_workgroup_bytes = 16384;
+  std::uint32_t max_storage_buffers = 8;
+};
 
 struct Target {
   Architecture architecture = Architecture::cpu;
   /// `sm_90`, or LLVM's name for a processor, such as `x86-64-v3`. Empty means this machine's processor.
   std::string processor;
+  WgslAdapter adapter;
 };
 
 enum class CodeFormat { loadable, text };
@@ -25,6 +37,8 @@ using ConstantValues = std::map<std::string, std::vector<std::byte>>;
 
 /// The name under which generated code exports its kernel.
 inline constexpr const char* entry_symbol = "galvan_kernel";
+
+enum class BindingAccess { none, read, read_write };
 
 struct CompiledKernel {
   /// Holds only the parameters that the function constants leave switched on. The code takes them in this
@@ -41,6 +55,8 @@ struct CompiledKernel {
   /// The kernel uses SIMD functions, lane or simdgroup numbers, or threadgroup memory. If not, a device may
   /// deal threads to lanes as it likes.
   bool observes_simdgroups = true;
+  /// WGSL: for each parameter, how the code declares the storage buffer at that parameter's binding.
+  std::vector<BindingAccess> bindings;
 };
 
 }  // namespace galvan

@@ -5,6 +5,7 @@
 #include <compare>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "galvan/signature.h"
 
@@ -39,6 +40,18 @@ inline std::uint32_t inline_argument_bit(const Parameter& parameter) {
   return parameter.index < 32 ? std::uint32_t{1} << parameter.index : 0;
 }
 
+/// What a WebGPU pipeline fixes, and other devices leave to the launch.
+struct PipelineShape {
+  Extent group_size = {64, 1, 1};
+  /// At least what the launch adds to the kernel's own threadgroup variables, padding included.
+  std::uint32_t launch_threadgroup_bytes = 0;
+  /// For each parameter, the position of the first one whose argument lies in the same allocation, written
+  /// or not. Empty if no two share one.
+  std::vector<std::uint8_t> first_alias;
+
+  auto operator<=>(const PipelineShape&) const = default;
+};
+
 /// What generated code may take for granted. A kernel is compiled once for each combination that its launches
 /// meet; all false is right for any launch.
 struct LaunchFacts {
@@ -56,6 +69,8 @@ struct LaunchFacts {
   bool small_buffers = false;
   /// Bit n is set if buffer index n is bound to inline bytes, at most `inline_capacity` of them.
   std::uint32_t inline_arguments = 0;
+  /// Only WGSL code reads this, and it is right only for launches of this shape.
+  PipelineShape shape;
 
   auto operator<=>(const LaunchFacts&) const = default;
 };
