@@ -3,7 +3,8 @@ find_package(GTest REQUIRED)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(galvan_test_support OBJECT ${support_sources})
 target_include_directories(galvan_test_support PUBLIC .)
-target_link_libraries(galvan_test_support PUBLIC galvan::galvan GTest::gtest Threads::Threads)
+target_link_libraries(galvan_test_support PUBLIC galvan::galvan GTest::gtest Threads::Threads
+                                          PRIVATE nlohmann_json::nlohmann_json)
 
 # One program for each folder, such as bin/kernels_test. They use the public API only, so that they can be
 # carried to a machine with a GPU.
@@ -18,6 +19,17 @@ foreach(folder kernels runtime contracts frontend codegen generated sanitizer)
     set_tests_properties(${folder} PROPERTIES ENVIRONMENT GALVAN_VERIFY_IR=1 TIMEOUT 1200)
   endif()
 endforeach()
+
+# See support/saved_kernels.h. Asking ctest for a test that uses them also runs those that save them.
+set(saved_kernels ${CMAKE_CURRENT_BINARY_DIR}/saved-kernels)
+add_test(NAME clear_saved_kernels COMMAND ${CMAKE_COMMAND} -E rm -rf ${saved_kernels})
+set_tests_properties(clear_saved_kernels PROPERTIES FIXTURES_SETUP no_saved_kernels)
+set_tests_properties(kernels generated PROPERTIES FIXTURES_REQUIRED no_saved_kernels FIXTURES_SETUP saved_kernels)
+set_property(TEST kernels generated APPEND PROPERTY ENVIRONMENT SAVED_KERNELS=${saved_kernels})
+function(galvan_use_saved_kernels test)
+  set_property(TEST ${test} APPEND PROPERTY FIXTURES_REQUIRED saved_kernels)
+  set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT SAVED_KERNELS=${saved_kernels})
+endfunction()
 
 # The command and the installed package are tested from Python, with NumPy as the reference for .npy files.
 find_program(python python3 HINTS ${PROJECT_SOURCE_DIR}/.venv/bin NO_CACHE)

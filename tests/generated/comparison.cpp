@@ -9,6 +9,7 @@
 #include "galvan/galvan.h"
 #include "generated/buffers.h"
 #include "generated/processes.h"
+#include "support/refusals.h"
 
 namespace galvan::test {
 namespace {
@@ -103,7 +104,12 @@ std::vector<std::vector<std::string>> compare(std::span<const GeneratedKernel> k
         run_in_turn(kernels.size(), seconds_per_kernel, [&](std::size_t index) {
           if (!candidate.processor.empty()) setenv("GALVAN_CPU", candidate.processor.c_str(), 1);
           unsetenv("GALVAN_SANITIZE");
-          return run(library, kernels[index], candidate.device, {});
+          try {
+            return run(library, kernels[index], candidate.device, {});
+          } catch (const Error& error) {
+            if (!is_refusal(error)) throw;
+            throw std::runtime_error(std::string(refusal_prefix) + error.what());
+          }
         });
     differences.emplace_back();
     for (std::size_t index = 0; index < kernels.size(); ++index) {

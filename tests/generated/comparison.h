@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "generated/generator.h"
@@ -17,6 +18,9 @@ struct Candidate {
 
   std::string name() const { return processor.empty() ? device : device + '-' + processor; }
 };
+
+/// How a difference starts if the candidate has refused the kernel.
+inline constexpr std::string_view refusal_prefix = "refused: ";
 
 /// For each candidate, and in it for each kernel: how it differs from the oracle, or nothing if it agrees.
 std::vector<std::vector<std::string>> compare(std::span<const GeneratedKernel> kernels,

@@ -18,6 +18,8 @@
 #include "galvan/galvan.h"
 #include "generated/comparison.h"
 #include "generated/processes.h"
+#include "support/refusals.h"
+#include "support/saved_kernels.h"
 
 namespace galvan::test {
 namespace {
@@ -52,10 +54,16 @@ std::vector<Candidate> candidates() {
   return found;
 }
 
-/// Prints each failure, and gives a line with the candidate's name for each agreement.
+/// Prints each failure. Gives a line with the candidate's name for each agreement, and for each refusal the
+/// same after `refusal_prefix`.
 std::string run_batch(std::uint64_t first, std::uint64_t end, const std::vector<Candidate>& candidates) {
   std::vector<GeneratedKernel> kernels;
   for (std::uint64_t seed = first; seed < end; ++seed) kernels.push_back(generate_kernel(seed));
+  for (const GeneratedKernel& kernel : kernels) {
+    save_kernel({.name = "Generated." + kernel.name,
+                 .source = generated_prelude() + kernel.source,
+                 .kernel = kernel.name});
+  }
   const auto differences = compare(kernels, candidates);
 
   std::string agreements;
@@ -65,6 +73,11 @@ std::string run_batch(std::uint64_t first, std::uint64_t end, const std::vector<
       const std::string& difference = differences[index][seed - first];
       if (difference.empty()) {
         agreements += candidate.name() + '\n';
+        continue;
+      }
+      if (difference.starts_with(refusal_prefix)) {
+        agreements += std::string(refusal_prefix) + candidate.name() + '\n';
+        std::cout << "seed " << seed << " is " << difference << '\n' << std::flush;
         continue;
       }
       const GeneratedKernel kept =
@@ -96,9 +109,12 @@ TEST(Generated, DevicesAgreeWithTheOracle) {
     for (const std::string& name : split(outcome.text, '\n')) ++agreements[name];
   }
   for (const Candidate& candidate : under_test) {
-    std::cout << candidate.name() << ": " << agreements[candidate.name()] << " of " << end - first
+    const std::uint64_t right = agreements[candidate.name()];
+    const std::uint64_t refused = agreements[std::string(refusal_prefix) + candidate.name()];
+    std::cout << candidate.name() << ": " << right << " of " << end - first
               << " kernels agree with the oracle\n";
-    EXPECT_EQ(agreements[candidate.name()], end - first) << candidate.name();
+    EXPECT_EQ(right + refused, end - first) << candidate.name();
+    EXPECT_TRUE(enough_are_right(right, refused)) << candidate.name();
   }
 }
 

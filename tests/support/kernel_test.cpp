@@ -1,10 +1,15 @@
 #include "support/kernel_test.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <deque>
 #include <mutex>
 #include <ostream>
+#include <sstream>
 #include <stdexcept>
+
+#include "support/refusals.h"
+#include "support/saved_kernels.h"
 
 namespace galvan::test {
 namespace {
@@ -17,18 +22,37 @@ struct Parsed {
   Library library;
 };
 
+/// Such as `Arithmetic.Scales`.
+std::string current_test_name() {
+  const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
+  const std::string name = test.name();
+  return test.test_suite_name() + ('.' + name.substr(0, name.find('/')));
+}
+
+template <typename Action>
+auto skip_if_refused(Action action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    if (is_refusal(error)) skip_as_refused(error);
+    throw;
+  }
+}
+
 Pipeline create_pipeline(const Executor& executor, std::string_view source, const KernelOptions& options) {
   const Library library = parse(source, options.compile);
   if (options.kernel.empty() && library.kernels().size() != 1) {
     throw std::logic_error("name the kernel to run: the source does not have exactly one");
   }
-  return {Device::open(executor.device),
-          library,
-          options.kernel.empty() ? library.kernels().front().name : options.kernel,
-          {.constants = options.constants,
-           .sanitize = executor.one_thread_at_a_time,
-           // Tests do on purpose what draws warnings. An error is thrown, and fails them.
-           .sanitizer = {.on_finding = [](const Finding&) {}}}};
+  const std::string& kernel = options.kernel.empty() ? library.kernels().front().name : options.kernel;
+  Pipeline pipeline(Device::open(executor.device), library, kernel,
+                    {.constants = options.constants,
+                     .sanitize = executor.one_thread_at_a_time,
+                     // Tests do on purpose what draws warnings. An error is thrown, and fails them.
+                     .sanitizer = {.on_finding = [](const Finding&) {}}});
+  save_kernel(
+      {current_test_name(), std::string(prelude).append(source), options.compile, kernel, options.constants});
+  return pipeline;
 }
 
 }  // namespace
@@ -41,13 +65,18 @@ std::ostream& operator<<(std::ostream& stream, const Executor& executor) {
 
 std::vector<Executor> device_executors() {
   std::vector<Executor> all;
-  for (const Device& device : Device::all()) all.push_back({.device = device.id()});
+  if (const char* const chosen = std::getenv("TEST_DEVICES")) {
+    std::istringstream names(chosen);
+    for (std::string name; std::getline(names, name, ',');) all.push_back({.device = DeviceId::parse(name)});
+  } else {
+    for (const Device& device : Device::all()) all.push_back({.device = device.id()});
+  }
   return all;
 }
 
 std::vector<Executor> executors() {
   std::vector<Executor> all = device_executors();
-  all.push_back({.one_thread_at_a_time = true});
+  if (std::getenv("TEST_DEVICES") == nullptr) all.push_back({.one_thread_at_a_time = true});
   return all;
 }
 
@@ -71,7 +100,7 @@ Library parse(std::string_view source, const CompileOptions& options) {
 }
 
 Kernel::Kernel(const Executor& executor, std::string_view source, const KernelOptions& options)
-    : pipeline_(create_pipeline(executor, source, options)) {}
+    : pipeline_(skip_if_refused([&] { return create_pipeline(executor, source, options); })) {}
 
 void Kernel::add_buffer(Call& call, std::span<const std::byte> contents, std::span<std::byte> result) const {
   const Buffer buffer = Buffer::from(pipeline_.device(), contents);
@@ -81,11 +110,13 @@ void Kernel::add_buffer(Call& call, std::span<const std::byte> contents, std::sp
 
 void Kernel::run(const Grid& grid, const Call& call) const {
   const Queue queue(pipeline_.device());
-  if (grid.groups.x != 0) {
-    queue.dispatch_threadgroups(pipeline_, call.arguments, grid.groups, grid.group);
-  } else {
-    queue.dispatch_threads(pipeline_, call.arguments, grid.threads, grid.group);
-  }
+  skip_if_refused([&] {
+    if (grid.groups.x != 0) {
+      queue.dispatch_threadgroups(pipeline_, call.arguments, grid.groups, grid.group);
+    } else {
+      queue.dispatch_threads(pipeline_, call.arguments, grid.threads, grid.group);
+    }
+  });
   queue.synchronize();
   for (const auto& [buffer, result] : call.results) buffer.read_bytes(result);
 }

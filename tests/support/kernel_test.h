@@ -14,7 +14,7 @@
 #include "support/expectations.h"
 #include "support/small_floats.h"
 
-/// Tests of kernels, which run on every device present:
+/// Tests of kernels, which run on every device present, or on just those that TEST_DEVICES lists:
 ///
 ///     GALVAN_KERNEL_SUITE(Arithmetic);
 ///
