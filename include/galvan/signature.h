@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -63,6 +64,8 @@ struct Signature {
   std::vector<BuiltinParameter> builtins;
   /// From `[[max_total_threads_per_threadgroup(n)]]`.
   std::optional<std::uint32_t> max_threads_per_threadgroup;
+  /// From `[[required_threads_per_threadgroup(x, y, z)]]`. A launch with another size is rejected.
+  std::optional<std::array<std::uint32_t, 3>> required_threads_per_threadgroup;
 };
 
 }  // namespace galvan
