@@ -32,6 +32,8 @@ struct Request {
     if (options.timeout_seconds && !(*options.timeout_seconds > 0)) {
       throw UsageError("--timeout takes a positive number of seconds");
     }
+    for (const std::string& text : options.suppressions)
+      as_usage("--suppress", [&] { check_suppression(text); });
   }
 
   Size grid;

@@ -77,6 +77,9 @@ GALVAN_API std::string to_string(const Finding& finding);
 /// `{"findings": [...]}`, as docs/sanitizer.md shows it.
 GALVAN_API std::string to_json(std::span<const Finding> findings);
 
+/// Throws `invalid_argument` for text that cannot be one of `SanitizerOptions::suppressions`.
+GALVAN_API void check_suppression(std::string_view text);
+
 struct SanitizerOptions {
   /// Findings to leave out, each as `KIND`, `KIND:FILE` or `KIND:FILE:LINE`. The kind `*` means any.
   std::vector<std::string> suppressions;

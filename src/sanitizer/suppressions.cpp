@@ -47,3 +47,7 @@ bool Suppression::matches(const Finding& finding) const {
 }
 
 }  // namespace galvan::sanitizer
+
+void galvan::check_suppression(std::string_view text) {
+  [[maybe_unused]] const sanitizer::Suppression parsed(text);
+}

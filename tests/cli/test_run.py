@@ -60,6 +60,8 @@ def test_grids_constants_and_threadgroup_memory(galvan: Galvan) -> None:
             "cannot allocate 4000000000000000 bytes",
         ),
         ("--in a=1 --in x=1,2,3 --out y=absent/y.npy:3", 1, "cannot write 'absent/y.npy'"),
+        ("--suppress races", 2, "--suppress: cannot suppress 'races': the kinds are"),
+        ("--suppress race: --sanitize", 2, "expected KIND, KIND:FILE or KIND:FILE:LINE"),
         ("--device cuda:99", 1, "cannot open CUDA:99"),
     ],
 )
