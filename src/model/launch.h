@@ -71,6 +71,8 @@ struct LaunchFacts {
   std::uint32_t inline_arguments = 0;
   /// Only WGSL code reads this, and it is right only for launches of this shape.
   PipelineShape shape;
+  /// If not 0, every group is one thread deep and this wide, which is a power of two under 32.
+  std::uint32_t narrow_row = 0;
 
   auto operator<=>(const LaunchFacts&) const = default;
 };
