@@ -24,6 +24,17 @@ struct DeviceLimits {
   std::uint64_t max_buffer_bytes = 0;
 };
 
+/// Each device keeps the memory of dropped buffers in a pool, and makes new buffers from it.
+struct PoolStatistics {
+  /// Memory that no buffer has.
+  std::uint64_t idle_bytes = 0;
+  /// The most that `Device::allocated_bytes` has been.
+  std::uint64_t peak_allocated_bytes = 0;
+  /// How many buffers got idle memory, and how many got new memory.
+  std::uint64_t hits = 0;
+  std::uint64_t misses = 0;
+};
+
 struct UnavailableDevice {
   DeviceId id;
   std::string reason;
@@ -54,6 +65,10 @@ class GALVAN_API Device : public detail::Handle<detail::DeviceState> {
   /// The size of all buffers that exist now, or that queued work still uses.
   std::uint64_t allocated_bytes() const;
   DeviceLimits limits() const;
+
+  PoolStatistics pool_statistics() const;
+  /// Gives the pool's idle memory back to the system.
+  void release_pool() const;
 
   bool operator==(const Device& other) const { return &state() == &other.state(); }
 

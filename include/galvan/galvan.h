@@ -6,4 +6,5 @@
 #include "galvan/library.h"
 #include "galvan/pipeline.h"
 #include "galvan/queue.h"
+#include "galvan/recording.h"
 #include "galvan/selection.h"

@@ -14,6 +14,8 @@ namespace detail {
 class QueueState;
 }
 
+class Recording;
+
 /// One, two or three extents: `1024`, `{64, 64}`, `{8, 8, 8}`.
 struct Size {
   template <std::integral X = int, std::integral Y = int, std::integral Z = int>
@@ -53,6 +55,8 @@ class GALVAN_API Queue : public detail::Handle<detail::QueueState> {
   void copy(const Buffer& from, const Buffer& to) const;
   /// Sets every byte.
   void fill(const Buffer& buffer, std::uint8_t value) const;
+  /// Runs the recording's work, at far less cost than giving it again.
+  void replay(const Recording& recording) const;
 
   Event record() const;
   /// Later work starts after `event`. For an event of another device, this call itself waits.
@@ -61,6 +65,7 @@ class GALVAN_API Queue : public detail::Handle<detail::QueueState> {
   void synchronize() const;
 
  private:
+  friend struct detail::Access;
   using Handle::Handle;
 };
 

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "model/compiled_kernel.h"
@@ -72,6 +73,39 @@ struct Launch {
   std::span<const Memory* const> indirect_memory;
 };
 
+/// A call of `Queue::launch`, `copy` or `fill`, kept for later.
+struct LaunchCommand {
+  const Program* program;
+  Launch launch;
+};
+struct CopyCommand {
+  const Memory* from;
+  std::size_t from_offset;
+  Memory* to;
+  std::size_t to_offset;
+  std::size_t size;
+};
+struct FillCommand {
+  Memory* memory;
+  std::size_t offset;
+  std::size_t size;
+  std::byte value;
+};
+using Command = std::variant<LaunchCommand, CopyCommand, FillCommand>;
+
+/// Commands that are run many times, perhaps on several queues at once. They, and all that they point to,
+/// outlive this object. A device with a faster way than giving each again derives from it.
+class Sequence {
+ public:
+  explicit Sequence(std::span<const Command> commands) : commands_(commands) {}
+  virtual ~Sequence() = default;
+
+  std::span<const Command> commands() const { return commands_; }
+
+ private:
+  std::span<const Command> commands_;
+};
+
 /// A point in a queue.
 class Event {
  public:
@@ -83,7 +117,7 @@ class Event {
   virtual double seconds_since(const Event& earlier) const = 0;
 };
 
-/// Runs its work in order, apart from the caller.
+/// Runs its work in order, apart from the caller. Calls on one queue never overlap.
 class Queue {
  public:
   virtual ~Queue() = default;
@@ -91,10 +125,25 @@ class Queue {
   virtual void copy(const Memory& from, std::size_t from_offset, Memory& to, std::size_t to_offset,
                     std::size_t size) = 0;
   virtual void fill(Memory& memory, std::size_t offset, std::size_t size, std::byte value) = 0;
+  /// `sequence` is from this device's `prepare`. By default its commands are given one by one.
+  virtual void replay(const Sequence& sequence);
   virtual std::shared_ptr<Event> record() = 0;
   /// Later work waits for `event`, which is of this device.
   virtual void wait_for(std::shared_ptr<Event> event) = 0;
 };
+
+inline void Queue::replay(const Sequence& sequence) {
+  for (const Command& command : sequence.commands()) {
+    if (const auto* const launched = std::get_if<LaunchCommand>(&command)) {
+      launch(*launched->program, launched->launch);
+    } else if (const auto* const copied = std::get_if<CopyCommand>(&command)) {
+      copy(*copied->from, copied->from_offset, *copied->to, copied->to_offset, copied->size);
+    } else {
+      const auto& filled = std::get<FillCommand>(command);
+      fill(*filled.memory, filled.offset, filled.size, filled.value);
+    }
+  }
+}
 
 /// Each is a `CodeDevice` or a `SourceDevice`.
 class Device {
@@ -105,6 +154,10 @@ class Device {
   /// Zeroed memory.
   virtual std::unique_ptr<Memory> allocate(std::size_t size, bool host_visible) = 0;
   virtual std::unique_ptr<Queue> create_queue() = 0;
+  /// There is at least one command.
+  virtual std::unique_ptr<Sequence> prepare(std::span<const Command> commands) {
+    return std::make_unique<Sequence>(commands);
+  }
 
   /// Memory and a stream that stay the caller's. Null where the device cannot take them.
   virtual std::unique_ptr<Memory> wrap(void* /*address*/) { return nullptr; }

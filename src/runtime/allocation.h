@@ -30,7 +30,7 @@ class Allocation {
   const Device device;
   const std::size_t size;
   const Storage storage;
-  const std::unique_ptr<driver::Memory> memory;
+  std::unique_ptr<driver::Memory> memory;
   /// The host has asked for its address, so a kernel may reach it by other ways than its own parameter.
   std::atomic<bool> address_escaped = false;
 

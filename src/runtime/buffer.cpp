@@ -22,10 +22,7 @@ void check_range(std::string_view action, std::size_t offset, std::size_t size, 
 }  // namespace
 
 detail::Allocation::Allocation(const Device& owner, std::size_t bytes, Storage kind)
-    : device(owner),
-      size(bytes),
-      storage(kind),
-      memory(Access::state(owner)->allocate(bytes, kind == Storage::shared)) {}
+    : device(owner), size(bytes), storage(kind), memory(Access::state(owner)->allocate(bytes, kind)) {}
 
 detail::Allocation::Allocation(const Device& owner, void* address, std::size_t bytes,
                                std::shared_ptr<void> keeper)
@@ -41,7 +38,11 @@ detail::Allocation::Allocation(const Device& owner, void* address, std::size_t b
 }
 
 detail::Allocation::~Allocation() {
-  if (!is_wrapped_) Access::state(device)->count_as_freed(size);
+  if (is_wrapped_) return;
+  // Another library that was given the address may still have work queued on it. A GPU's driver waits for
+  // that before it frees the memory, and the pool cannot.
+  if (address_escaped && device.id().is_gpu()) memory.reset();
+  Access::state(device)->pool().give_back(std::move(memory), size, storage);
 }
 
 std::uint64_t detail::address_of(const Buffer& buffer) {

@@ -53,8 +53,8 @@ class Checker {
     }
   }
 
-  std::vector<Binding> bind(std::span<const Argument> arguments) const {
-    std::vector<Binding> bindings(parameters_.size());
+  Bindings bind(std::span<const Argument> arguments) const {
+    Bindings bindings(parameters_.size());
     for (std::size_t position = 0; position < arguments.size(); ++position) {
       const std::optional<std::size_t> slot = find_parameter(arguments[position], position);
       if (!slot) continue;
@@ -220,7 +220,7 @@ std::optional<CheckedLaunch> check_launch(const PipelineState& pipeline, const D
   checker.check_queue(queue_device);
   checker.check_indirect(request.indirect_buffers);
   const std::optional<Geometry> geometry = checker.geometry(request);
-  std::vector<Binding> bindings = checker.bind(request.arguments);
+  Bindings bindings = checker.bind(request.arguments);
   if (!geometry) return std::nullopt;
   return CheckedLaunch{*geometry, std::move(bindings), request.indirect_buffers};
 }

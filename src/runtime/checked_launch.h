@@ -1,9 +1,10 @@
 #pragma once
 
+#include <llvm/ADT/SmallVector.h>
+
 #include <array>
 #include <optional>
 #include <span>
-#include <vector>
 
 #include "galvan/queue.h"
 #include "model/launch.h"
@@ -27,6 +28,8 @@ struct Binding {
   std::size_t threadgroup_bytes = 0;
 };
 
+using Bindings = llvm::SmallVector<Binding, 8>;
+
 /// A launch that fits its kernel's signature and the limits.
 struct CheckedLaunch {
   /// Bound and indirect ones.
@@ -40,7 +43,7 @@ struct CheckedLaunch {
 
   Geometry geometry;
   /// One for each parameter.
-  std::vector<Binding> bindings;
+  Bindings bindings;
   std::span<const Buffer> indirect_buffers;
 };
 

@@ -1,3 +1,4 @@
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -12,7 +13,7 @@ namespace {
 
 bool buffers_are_distinct(const Signature& signature, const CheckedLaunch& launch) {
   if (!launch.indirect_buffers.empty()) return false;
-  const std::vector<Binding>& bindings = launch.bindings;
+  const Bindings& bindings = launch.bindings;
   for (std::size_t i = 0; i < bindings.size(); ++i) {
     if (bindings[i].buffer == nullptr) continue;
     const auto& allocation = Access::state(*bindings[i].buffer);
@@ -67,13 +68,15 @@ class CompiledPipeline final : public PipelineState {
   bool is_sanitized() const override { return false; }
 
   void launch(QueueState& queue, const CheckedLaunch& launch) override {
-    const Variant& variant =
-        variant_for(driver_.useful_facts(first_, launch.geometry, facts_of(signature(), launch)));
-    submit(queue, launch, variant.program, variant.kernel.static_threadgroup_bytes);
+    const LaunchFacts facts = driver_.useful_facts(first_, launch.geometry, facts_of(signature(), launch));
+    const Variant* variant = latest_.load(std::memory_order_acquire);
+    if (variant == nullptr || variant->facts != facts) latest_ = variant = &variant_for(facts);
+    submit(queue, launch, variant->program, variant->kernel.static_threadgroup_bytes);
   }
 
  private:
   struct Variant {
+    LaunchFacts facts;
     /// Without its code, which the program has.
     CompiledKernel kernel;
     std::shared_ptr<const driver::Program> program;
@@ -95,7 +98,7 @@ class CompiledPipeline final : public PipelineState {
     const std::scoped_lock compiling(compile_mutex_);
     if (const Variant* const variant = find(facts)) return *variant;
 
-    Variant variant{.kernel = module_->compile(name_, constants_, driver_.target(), facts)};
+    Variant variant{.facts = facts, .kernel = module_->compile(name_, constants_, driver_.target(), facts)};
     check_static_threadgroup_bytes(variant.kernel.signature, variant.kernel.static_threadgroup_bytes);
     variant.program = driver_.load(variant.kernel, facts);
     std::string().swap(variant.kernel.code);
@@ -111,6 +114,8 @@ class CompiledPipeline final : public PipelineState {
   std::mutex compile_mutex_;
   std::mutex variants_mutex_;
   std::map<LaunchFacts, Variant> variants_;
+  /// Spares most launches the lock and the search.
+  std::atomic<const Variant*> latest_ = nullptr;
   const CompiledKernel& first_;
 };
 

@@ -25,7 +25,18 @@ std::uint64_t Device::recommended_working_set() const {
 }
 
 std::uint64_t Device::allocated_bytes() const {
-  return state().allocated_bytes();
+  state().release_finished();
+  return state().pool().allocated_bytes();
+}
+
+PoolStatistics Device::pool_statistics() const {
+  state().release_finished();
+  return state().pool().statistics();
+}
+
+void Device::release_pool() const {
+  state().release_finished();
+  state().pool().release();
 }
 
 DeviceLimits Device::limits() const {

@@ -1,17 +1,17 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <mutex>
 #include <vector>
 
 #include "drivers/driver.h"
 #include "galvan/device.h"
+#include "runtime/memory_pool.h"
 
 namespace galvan::detail {
 
 class Allocation;
-class QueueState;
+class DeviceQueue;
 
 /// An open device, with the memory and the queues that it has given out.
 class DeviceState {
@@ -20,27 +20,28 @@ class DeviceState {
 
   DeviceId id() const { return id_; }
   driver::Device& driver() const { return *driver_; }
+  MemoryPool& pool() { return pool_; }
 
   /// If memory is short, this first waits for the queued work that keeps dropped buffers alive.
-  std::unique_ptr<driver::Memory> allocate(std::size_t size, bool host_visible);
-  void count_as_freed(std::size_t size) { allocated_bytes_ -= size; }
-  std::uint64_t allocated_bytes();
+  std::unique_ptr<driver::Memory> allocate(std::size_t size, Storage storage);
+  /// Drops what only finished work has kept alive.
+  void release_finished();
 
-  void add(QueueState& queue);
-  void remove(QueueState& queue);
+  void add(DeviceQueue& queue);
+  void remove(DeviceQueue& queue);
   /// Waits for the work, on all queues, that uses `allocation`.
   void wait_for_uses(const Allocation& allocation);
 
  private:
   template <typename Function>
   void wait_on_each_queue(Function event_of);
-  void release_finished();
+  void reclaim_memory();
 
   const DeviceId id_;
   const std::unique_ptr<driver::Device> driver_;
-  std::atomic<std::uint64_t> allocated_bytes_ = 0;
+  MemoryPool pool_{*driver_};
   std::mutex queues_mutex_;
-  std::vector<QueueState*> queues_;
+  std::vector<DeviceQueue*> queues_;
 };
 
 }  // namespace galvan::detail

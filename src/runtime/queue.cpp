@@ -4,9 +4,9 @@
 
 #include "runtime/access.h"
 #include "runtime/allocation.h"
+#include "runtime/device_queue.h"
 #include "runtime/device_state.h"
 #include "runtime/pipeline_state.h"
-#include "runtime/queue_state.h"
 
 namespace galvan {
 
@@ -22,7 +22,21 @@ namespace {
 
 void dispatch(detail::QueueState& queue, const Pipeline& pipeline, const detail::LaunchRequest& request) {
   detail::PipelineState& state = *Access::state(pipeline);
-  if (const auto launch = check_launch(state, queue.device(), request)) state.launch(queue, *launch);
+  const std::optional<detail::CheckedLaunch> launch = check_launch(state, queue.device(), request);
+  if (!launch) return;
+  if (!state.is_sanitized()) return state.launch(queue, *launch);
+
+  // A recording runs it later, so it takes copies of what the request points to.
+  queue.run_on_host([pipeline, request,
+                     arguments = std::vector(request.arguments.begin(), request.arguments.end()),
+                     indirect = std::vector(request.indirect_buffers.begin(),
+                                            request.indirect_buffers.end())](detail::QueueState& runner) {
+    detail::LaunchRequest kept = request;
+    kept.arguments = arguments;
+    kept.indirect_buffers = indirect;
+    detail::PipelineState& sanitized = *Access::state(pipeline);
+    sanitized.launch(runner, *check_launch(sanitized, runner.device(), kept));
+  });
 }
 
 driver::Memory& memory_on(const Device& device, const Buffer& buffer) {
@@ -54,14 +68,14 @@ double Event::seconds_since(const Event& earlier) const {
 }
 
 Queue::Queue(const Device& device)
-    : Handle(std::make_shared<detail::QueueState>(device, Access::state(device)->driver().create_queue())) {}
+    : Handle(std::make_shared<detail::DeviceQueue>(device, Access::state(device)->driver().create_queue())) {}
 
 Queue Queue::on_cuda_stream(const Device& device, void* stream) {
   auto adopted = Access::state(device)->driver().adopt_cuda_stream(stream);
   if (!adopted) {
     throw Error(ErrorKind::invalid_argument, fmt::format("{} has no CUDA streams", to_string(device.id())));
   }
-  return Queue(std::make_shared<detail::QueueState>(device, std::move(adopted)));
+  return Queue(std::make_shared<detail::DeviceQueue>(device, std::move(adopted)));
 }
 
 Device Queue::device() const {
@@ -126,7 +140,9 @@ Event Queue::record() const {
 
 void Queue::wait_for(const Event& event) const {
   const detail::EventState& awaited = *Access::state(event);
-  if (awaited.device != state().device()) return event.wait();
+  if (awaited.device != state().device()) {
+    return state().run_on_host([event](detail::QueueState& /*runner*/) { event.wait(); });
+  }
   state().submit([&](driver::Queue& queue, Resources&) { queue.wait_for(awaited.event); });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "galvan/galvan.h"
 #include "stand_in.h"
@@ -16,6 +17,16 @@ using Triple = std::array<unsigned, 3>;
 
 constexpr const char* store_kernel = R"(
   kernel void k(device uint* out, constant uint& value, uint i [[thread_position_in_grid]]) { out[i] = value; })";
+
+constexpr const char* increment_kernel = "kernel void k(device uint* x) { ++*x; }";
+
+/// What the latest launch's last parameter points to.
+int& staged_value() {
+  const std::vector<std::byte>& parameters = state().launches.back().parameters;
+  int* staged = nullptr;
+  std::memcpy(static_cast<void*>(&staged), &parameters[parameters.size() - 8], 8);
+  return *staged;
+}
 
 Device gpu() {
   return Device::open(DeviceId::cuda());
@@ -114,11 +125,68 @@ TEST_F(CudaDriver, RunningOutOfMemoryLeavesTheDeviceUsable) {
   EXPECT_EQ(Buffer(gpu(), 4).read<int>(), std::vector{0});
 }
 
+TEST_F(CudaDriver, ReusedMemoryIsZeroedAndCostsNoAllocation) {
+  Buffer::from(gpu(), std::vector(1000, 7));
+  const std::size_t free_memory = state().free_memory;
+  const Buffer again(gpu(), 4000);
+  EXPECT_EQ(state().free_memory, free_memory);
+  EXPECT_EQ(again.read<int>(), std::vector(1000, 0));
+}
+
+TEST_F(CudaDriver, EmptiesThePoolWhenAnAllocationFails) {
+  constexpr std::size_t megabyte = 1 << 20;
+  gpu().release_pool();
+  const std::size_t withheld = std::exchange(state().free_memory, 3 * megabyte) - 3 * megabyte;
+  queue.fill(Buffer(gpu(), 2 * megabyte), 1);
+  EXPECT_NO_THROW(Buffer(gpu(), 3 * megabyte));
+  state().free_memory += withheld;
+}
+
+TEST_F(CudaDriver, DoesNotPoolMemoryThatAnotherLibraryMayBeUsing) {
+  gpu().release_pool();
+  const std::size_t free_memory = state().free_memory;
+  Buffer(gpu(), 4096).device_address();
+  EXPECT_EQ(state().free_memory, free_memory);
+}
+
+TEST_F(CudaDriver, ReplaysARecordingAsOneGraph) {
+  const Pipeline store = compile(store_kernel);
+  const Recording recording(gpu(), [&](const Queue& recorder) {
+    recorder.fill(out.slice(1, 2), 6);
+    recorder.dispatch_threads(store, {out, 0x12345678}, 100, 32);
+    recorder.copy(out.slice(0, 2), out.slice(4));
+    recorder.dispatch_threadgroups(store, {out, 1}, {2, 70000}, 1);
+  });
+  EXPECT_TRUE(state().launches.empty());
+  const int before = state().graph_launches;
+  queue.replay(recording);
+  EXPECT_EQ(state().graph_launches, before + 1);
+  EXPECT_EQ(out.slice(0, 7).read<char>(), (std::vector<char>{0, 6, 6, 0, 0, 6, 0}));
+  ASSERT_EQ(state().launches.size(), 3);
+  EXPECT_TRUE(holds(state().launches[0].parameters, 0x12345678));
+  EXPECT_EQ(state().launches[2].grid, (Triple{2, 4465, 1}));
+}
+
+TEST_F(CudaDriver, EachReplayGetsInlineBytesAfresh) {
+  const Recording recording(gpu(), [&](const Queue& recorder) {
+    recorder.dispatch_threads(compile(increment_kernel), {Argument::of(0x12345678)}, 1, 1);
+  });
+  queue.replay(recording);
+  ++staged_value();
+  queue.replay(recording);
+  EXPECT_EQ(staged_value(), 0x12345678);
+}
+
 TEST_F(CudaDriver, ReleasesWhatItMakes) {
   const auto work = [] {
     const Queue queue(gpu());
-    queue.dispatch_threads(compile(store_kernel), {Buffer(gpu(), 256), 1}, 64, 32);
-    queue.record().wait();
+    const auto launch = [](const Queue& target) {
+      target.dispatch_threads(compile(store_kernel), {Buffer(gpu(), 256), 1}, 64, 32);
+    };
+    launch(queue);
+    queue.replay(Recording(gpu(), launch));
+    queue.synchronize();
+    gpu().release_pool();
   };
   work();
   const int before = state().live_objects;
@@ -136,12 +204,8 @@ TEST_F(CudaDriver, PassesScalarsAsKernelParameters) {
 }
 
 TEST_F(CudaDriver, CopiesBytesThatTheKernelWritesToMemory) {
-  queue.dispatch_threads(compile("kernel void k(device uint* x) { ++*x; }"), {Argument::of(0x12345678)}, 1,
-                         1);
-  const std::vector<std::byte>& parameters = state().launches.at(0).parameters;
-  const int* staged = nullptr;
-  std::memcpy(static_cast<void*>(&staged), &parameters[parameters.size() - 8], 8);
-  EXPECT_EQ(*staged, 0x12345678);
+  queue.dispatch_threads(compile(increment_kernel), {Argument::of(0x12345678)}, 1, 1);
+  EXPECT_EQ(staged_value(), 0x12345678);
 }
 
 TEST_F(CudaDriver, SplitsAGridThatIsTooTallForCuda) {

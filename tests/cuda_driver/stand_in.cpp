@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
+#include <map>
 #include <numeric>
 
 namespace {
@@ -34,11 +36,15 @@ int status() {
 
 int allocate(void** object, std::size_t size) {
   if (status() != 0) return status();
-  if (size > state().largest_allocation) return out_of_memory;
   *object = std::aligned_alloc(256, (size + 255) / 256 * 256);
   std::memset(*object, 0xCD, size);
   ++state().live_objects;
   return 0;
+}
+
+std::map<void*, std::size_t>& allocation_sizes() {
+  static auto* const sizes = new std::map<void*, std::size_t>;
+  return *sizes;
 }
 
 int release(void* object) {
@@ -51,6 +57,66 @@ int release(void* object) {
 int copy(void* to, const void* from, std::size_t size) {
   if (status() == 0) std::memcpy(to, from, size);
   return status();
+}
+
+/// The layouts of CUDA_KERNEL_NODE_PARAMS_v1, CUDA_MEMSET_NODE_PARAMS and CUDA_MEMCPY3D in cuda.h.
+struct KernelNode {
+  const Module* module;
+  std::array<unsigned, 3> grid, block;
+  unsigned shared_bytes;
+  std::byte** parameters;
+};
+struct MemsetNode {
+  void* to;
+  std::size_t pitch;
+  unsigned value, element_size;
+  std::size_t width, height;
+};
+struct MemcpyNode {
+  std::byte before_from[48];
+  void* from;
+  std::byte before_to[80];
+  void* to;
+  std::byte before_width[32];
+  std::size_t width, height, depth;
+};
+
+int check(const KernelNode& node) {
+  if (status() != 0) return status();
+  if (node.grid[1] > 65535 || node.grid[2] > 65535 || node.block[2] > 64) return invalid_value;
+  return node.block[0] * node.block[1] * node.block[2] > node.module->max_threads() ? out_of_resources : 0;
+}
+
+stand_in::Launch launch_of(const KernelNode& node) {
+  return {node.grid,
+          node.block,
+          node.shared_bytes,
+          node.module->register_bound,
+          {*node.parameters, *node.parameters + node.module->parameter_bytes}};
+}
+
+/// Only a chain of nodes is taken. A node's handle is its number.
+using Graph = std::vector<std::function<void()>>;
+
+int add_node(std::size_t* node, Graph& graph, const std::size_t* after, std::size_t count,
+             std::function<void()> action) {
+  if (graph.empty() ? count != 0 : count != 1 || *after != graph.size()) return invalid_value;
+  graph.push_back(std::move(action));
+  *node = graph.size();
+  return status();
+}
+
+int make_graph(Graph** graph, Graph nodes) {
+  if (status() != 0) return status();
+  *graph = new Graph(std::move(nodes));
+  ++state().live_objects;
+  return 0;
+}
+
+int destroy_graph(Graph* graph) {
+  delete graph;
+  --state().live_objects;
+  return 0;
 }
 
 template <typename T>
@@ -91,11 +157,10 @@ int cuDeviceGetAttribute(int* value, int attribute, int) {
 
 int cuDevicePrimaryCtxRetain(void** context, int) { return give<void*>(context, &state()); }
 int cuDevicePrimaryCtxRelease_v2(int) { return 0; }
+int cuCtxGetCurrent(void** context) { return give<void*>(context, pushed_contexts > 0 ? &state() : nullptr); }
 int cuCtxPushCurrent_v2(void*) { ++pushed_contexts; return 0; }
 int cuCtxPopCurrent_v2(void**) { --pushed_contexts; return 0; }
 
-int cuMemAlloc_v2(void** address, std::size_t size) { return allocate(address, size); }
-int cuMemFree_v2(void* address) { return release(address); }
 int cuMemHostAlloc(void** host, std::size_t size, unsigned) { return allocate(host, size); }
 int cuMemHostGetDevicePointer_v2(void** address, void* host, unsigned) { return give(address, host); }
 int cuMemFreeHost(void* host) { return release(host); }
@@ -118,6 +183,11 @@ int cuEventQuery(void*) { return status(); }
 int cuEventSynchronize(void*) { return status(); }
 int cuEventElapsedTime(float* milliseconds, void*, void*) { return give(milliseconds, 2.0F); }
 
+int cuGraphCreate(Graph** graph, unsigned) { return make_graph(graph, {}); }
+int cuGraphInstantiateWithFlags(Graph** executable, Graph* graph, std::uint64_t) { return make_graph(executable, *graph); }
+int cuGraphDestroy(Graph* graph) { return destroy_graph(graph); }
+int cuGraphExecDestroy(Graph* executable) { return destroy_graph(executable); }
+
 int cuModuleUnload(void* module) { return release(module); }
 int cuModuleGetFunction(void** function, void* module, const char*) { return give(function, module); }
 int cuFuncGetAttribute(unsigned* value, int, const Module* module) { return give(value, module->max_threads()); }
@@ -135,14 +205,49 @@ int cuModuleLoadDataEx(void** module, const char* ptx, unsigned count, const int
 
 int cuLaunchKernel(const Module* module, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned x,
                    unsigned y, unsigned z, unsigned shared_bytes, void*, std::byte** parameters, void**) {
+  const KernelNode node{module, {grid_x, grid_y, grid_z}, {x, y, z}, shared_bytes, parameters};
+  if (const int result = check(node)) return result;
+  state().launches.push_back(launch_of(node));
+  return 0;
+}
+
+int cuMemAlloc_v2(void** address, std::size_t size) {
+  if (size > state().free_memory) return out_of_memory;
+  if (const int result = allocate(address, size)) return result;
+  state().free_memory -= size;
+  allocation_sizes()[*address] = size;
+  return 0;
+}
+
+int cuMemFree_v2(void* address) {
+  state().free_memory += allocation_sizes().at(address);
+  allocation_sizes().erase(address);
+  return release(address);
+}
+
+int cuGraphAddKernelNode(std::size_t* node, Graph* graph, const std::size_t* after, std::size_t count,
+                         const KernelNode* kernel) {
+  if (const int result = check(*kernel)) return result;
+  return add_node(node, *graph, after, count,
+                  [launch = launch_of(*kernel)] { state().launches.push_back(launch); });
+}
+
+int cuGraphAddMemcpyNode(std::size_t* node, Graph* graph, const std::size_t* after, std::size_t count,
+                         const MemcpyNode* call, void*) {
+  return add_node(node, *graph, after, count,
+                  [c = *call] { std::memcpy(c.to, c.from, c.width * c.height * c.depth); });
+}
+
+int cuGraphAddMemsetNode(std::size_t* node, Graph* graph, const std::size_t* after, std::size_t count,
+                         const MemsetNode* call, void*) {
+  return add_node(node, *graph, after, count,
+                  [c = *call] { std::memset(c.to, c.value, c.element_size * c.width * c.height); });
+}
+
+int cuGraphLaunch(const Graph* executable, void*) {
   if (status() != 0) return status();
-  if (grid_y > 65535 || grid_z > 65535 || z > 64) return invalid_value;
-  if (x * y * z > module->max_threads()) return out_of_resources;
-  state().launches.push_back({{grid_x, grid_y, grid_z},
-                              {x, y, z},
-                              shared_bytes,
-                              module->register_bound,
-                              {*parameters, *parameters + module->parameter_bytes}});
+  ++state().graph_launches;
+  for (const auto& action : *executable) action();
   return 0;
 }
 }

@@ -22,12 +22,14 @@ struct State {
   int capability = 90;
   /// The registers that a kernel takes when it has no bound.
   unsigned registers = 32;
-  std::size_t largest_allocation = 1 << 30;
+  /// Less than the device reports, as when another process has the rest.
+  std::size_t free_memory = 1 << 30;
   /// What every call that needs a context returns from now on.
   int fault = 0;
 
   std::vector<Launch> launches;
-  /// Allocations, modules, streams and events.
+  int graph_launches = 0;
+  /// Allocations, modules, streams, events and graphs.
   int live_objects = 0;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdlib>
 #include <optional>
 #include <string>
@@ -21,6 +22,22 @@ class DeviceTest : public KernelTest {
   }
 
   const Queue queue{device()};
+};
+
+/// Holds up a queue on the CPU until it is opened.
+class Gate {
+ public:
+  explicit Gate(const Queue& queue) : flag_(queue.device(), sizeof(int), {.storage = Storage::shared}) {
+    const Library library = parse(R"(
+      kernel void wait(device atomic_int* flag) { while (atomic_load_explicit(flag, memory_order_relaxed) == 0) {} })");
+    queue.dispatch_threads(Pipeline(queue.device(), library, "wait"), {flag_}, 1, 1);
+  }
+  ~Gate() { open(); }
+
+  void open() const { std::atomic_ref(*reinterpret_cast<int*>(flag_.contents().data())) = 1; }
+
+ private:
+  Buffer flag_;
 };
 
 /// Sets a variable, or with none unsets it, for as long as this lives.

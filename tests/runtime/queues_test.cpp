@@ -81,22 +81,6 @@ TEST_P(Queues, ServeManyThreadsAtOnce) {
   EXPECT_EQ(total.read<float>(), Floats(100, threads.size() * rounds));
 }
 
-/// Holds up a queue on the CPU until it is opened.
-class Gate {
- public:
-  explicit Gate(const Queue& queue) : flag_(queue.device(), sizeof(int), {.storage = Storage::shared}) {
-    const Library library = parse(R"(
-      kernel void wait(device atomic_int* flag) { while (atomic_load_explicit(flag, memory_order_relaxed) == 0) {} })");
-    queue.dispatch_threads(Pipeline(queue.device(), library, "wait"), {flag_}, 1, 1);
-  }
-  ~Gate() { open(); }
-
-  void open() const { std::atomic_ref(*reinterpret_cast<int*>(flag_.contents().data())) = 1; }
-
- private:
-  Buffer flag_;
-};
-
 class CpuQueues : public testing::Test {
  protected:
   const Device cpu = Device::open("cpu");

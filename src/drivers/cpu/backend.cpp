@@ -41,6 +41,9 @@ class Processor final : public CodeDevice {
     return std::make_unique<NativeProgram>(kernel, facts);
   }
   std::unique_ptr<Queue> create_queue() override { return make_queue(); }
+  std::unique_ptr<Sequence> prepare(std::span<const Command> commands) override {
+    return make_sequence(commands);
+  }
   std::unique_ptr<Memory> wrap(void* address) override {
     return std::make_unique<HostMemory>(static_cast<std::byte*>(address));
   }

@@ -1,82 +1,62 @@
 #include "drivers/cpu/queue.h"
 
 #include <algorithm>
-#include <cfenv>
 #include <chrono>
 #include <cstring>
 #include <utility>
+#include <vector>
 
+#include "drivers/cpu/kernel_run.h"
 #include "drivers/cpu/memory.h"
-#include "drivers/cpu/program.h"
-#include "drivers/cpu/thread_pool.h"
 #include "drivers/cpu/timeline.h"
-#include "support/arithmetic.h"
 
 namespace galvan::driver::cpu {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Enough for any vector type, and spare bytes between neighbours.
-std::uint64_t padded(std::uint64_t size) {
-  return round_up(size + 1, cpu_scratch_alignment);
+void run(const CopyCommand& copy) {
+  std::memcpy(copy.to->host_address() + copy.to_offset, copy.from->host_address() + copy.from_offset,
+              copy.size);
 }
 
-/// The words that generated code takes, followed by the inline bytes that they point to.
-HostMemory pack(std::span<const Argument> arguments) {
-  std::uint64_t offset = padded(arguments.size() * sizeof(std::uint64_t));
-  std::uint64_t size = offset;
-  for (const Argument& argument : arguments)
-    size += argument.bytes.empty() ? 0 : padded(argument.bytes.size());
+void run(const FillCommand& fill) {
+  std::fill_n(fill.memory->host_address() + fill.offset, fill.size, fill.value);
+}
 
-  HostMemory block(size);
-  auto* word = reinterpret_cast<std::uint64_t*>(block.host_address());
-  for (const Argument& argument : arguments) {
-    if (argument.bytes.empty()) {
-      *word++ = (argument.memory != nullptr ? argument.memory->address() : 0) + argument.offset;
-    } else {
-      *word++ = block.address() + offset;
-      block.write(offset, argument.bytes);
-      offset += padded(argument.bytes.size());
+/// All its commands are one command of a timeline.
+class HostSequence final : public Sequence {
+ public:
+  explicit HostSequence(std::span<const Command> commands) : Sequence(commands) {
+    for (const Command& command : commands) {
+      const auto* const launched = std::get_if<LaunchCommand>(&command);
+      if (launched == nullptr) continue;
+      kernels_.emplace_back(static_cast<const NativeProgram&>(*launched->program), launched->launch);
+      scratch_bytes_ = std::max(scratch_bytes_, kernels_.back().scratch_bytes());
+    }
+    is_short_ = std::vector<std::atomic<bool>>(kernels_.size());
+  }
+
+  std::uint64_t scratch_bytes() const { return scratch_bytes_; }
+
+  void run_all(std::byte* scratch) const {
+    std::size_t kernel = 0;
+    for (const Command& command : commands()) {
+      if (const auto* const copy = std::get_if<CopyCommand>(&command)) {
+        run(*copy);
+      } else if (const auto* const fill = std::get_if<FillCommand>(&command)) {
+        run(*fill);
+      } else {
+        kernels_[kernel].run_again(scratch, is_short_[kernel]);
+        ++kernel;
+      }
     }
   }
-  return block;
-}
-
-/// The host may have changed the rounding mode or the handling of denormals, and kernels may run on its
-/// thread.
-class DefaultFloatEnvironment {
- public:
-  DefaultFloatEnvironment() {
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  ~DefaultFloatEnvironment() { std::fesetenv(&saved_); }
 
  private:
-  std::fenv_t saved_{};
-};
-
-struct KernelRun {
-  void operator()() const {
-    const DefaultFloatEnvironment environment;
-    const auto* const words = reinterpret_cast<const std::uint64_t*>(arguments.host_address());
-    const auto run_groups = [&](unsigned participant, std::uint64_t first, std::uint64_t count) {
-      std::byte* const own = scratch->host_address() + participant * scratch_stride;
-      entry(words, &geometry, first, count, own, own + frames_offset);
-    };
-    ThreadPool::instance().parallel_for(groups, participants, run_groups);
-  }
-
-  CpuEntry entry;
-  Geometry geometry;
-  HostMemory arguments;
-  std::uint64_t groups;
-  unsigned participants;
-  /// For each participant: threadgroup memory, then frames.
-  std::shared_ptr<HostMemory> scratch;
-  std::uint64_t scratch_stride;
-  std::uint64_t frames_offset;
+  std::vector<KernelRun> kernels_;
+  mutable std::vector<std::atomic<bool>> is_short_;
+  std::uint64_t scratch_bytes_ = 1;
 };
 
 class Marker final : public Event {
@@ -100,34 +80,24 @@ class Marker final : public Event {
 class HostQueue final : public Queue {
  public:
   void launch(const Program& program, const Launch& launch) override {
-    const auto& native = static_cast<const NativeProgram&>(program);
-    const Extent& extent = launch.geometry.groups;
-    const std::uint64_t groups = std::uint64_t{extent[0]} * extent[1] * extent[2];
-    const auto participants =
-        static_cast<unsigned>(std::min<std::uint64_t>(groups, ThreadPool::instance().size()));
-    // A kernel that overruns its threadgroup memory by a little does not reach the frames.
-    constexpr std::uint64_t gap = 4096;
-    const std::uint64_t frames_offset = padded(launch.threadgroup_bytes + gap);
-    const std::uint64_t stride = frames_offset + padded(native.frame_bytes(launch.geometry.group_size) + gap);
-    timeline_->append(KernelRun{.entry = native.entry(),
-                                .geometry = launch.geometry,
-                                .arguments = pack(launch.arguments),
-                                .groups = groups,
-                                .participants = participants,
-                                .scratch = scratch(participants * stride),
-                                .scratch_stride = stride,
-                                .frames_offset = frames_offset});
+    KernelRun kernel(static_cast<const NativeProgram&>(program), launch);
+    const std::shared_ptr<HostMemory>& block = scratch(kernel.scratch_bytes());
+    timeline_->append([kernel = std::move(kernel), block] { kernel.run(block->host_address()); });
   }
 
   void copy(const Memory& from, std::size_t from_offset, Memory& to, std::size_t to_offset,
             std::size_t size) override {
-    timeline_->append([source = from.host_address() + from_offset, target = to.host_address() + to_offset,
-                       size] { std::memcpy(target, source, size); });
+    timeline_->append([copy = CopyCommand{&from, from_offset, &to, to_offset, size}] { run(copy); });
   }
 
   void fill(Memory& memory, std::size_t offset, std::size_t size, std::byte value) override {
+    timeline_->append([fill = FillCommand{&memory, offset, size, value}] { run(fill); });
+  }
+
+  void replay(const Sequence& sequence) override {
+    const auto& host = static_cast<const HostSequence&>(sequence);
     timeline_->append(
-        [target = memory.host_address() + offset, size, value] { std::fill_n(target, size, value); });
+        [&host, block = scratch(host.scratch_bytes())] { host.run_all(block->host_address()); });
   }
 
   std::shared_ptr<Event> record() override { return std::make_shared<Marker>(timeline_); }
@@ -138,8 +108,7 @@ class HostQueue final : public Queue {
 
  private:
   // Launches run one at a time, so they share one block.
-  std::shared_ptr<HostMemory> scratch(std::uint64_t size) {
-    const std::scoped_lock lock(scratch_mutex_);
+  const std::shared_ptr<HostMemory>& scratch(std::uint64_t size) {
     if (size > scratch_size_) {
       scratch_ = std::make_shared<HostMemory>(size);
       scratch_size_ = size;
@@ -148,7 +117,6 @@ class HostQueue final : public Queue {
   }
 
   std::shared_ptr<Timeline> timeline_ = std::make_shared<Timeline>();
-  std::mutex scratch_mutex_;
   std::shared_ptr<HostMemory> scratch_;
   std::uint64_t scratch_size_ = 0;
 };
@@ -157,6 +125,10 @@ class HostQueue final : public Queue {
 
 std::unique_ptr<Queue> make_queue() {
   return std::make_unique<HostQueue>();
+}
+
+std::unique_ptr<Sequence> make_sequence(std::span<const Command> commands) {
+  return std::make_unique<HostSequence>(commands);
 }
 
 }  // namespace galvan::driver::cpu

@@ -1,11 +1,29 @@
 #include "drivers/cpu/timeline.h"
 
 #include <algorithm>
+#include <cfenv>
 #include <utility>
 
 #include "drivers/cpu/thread_pool.h"
 
 namespace galvan::driver::cpu {
+namespace {
+
+/// The host may have changed the rounding mode or the handling of denormals, and kernels may run on its
+/// thread.
+class DefaultFloatEnvironment {
+ public:
+  DefaultFloatEnvironment() {
+    std::fegetenv(&saved_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~DefaultFloatEnvironment() { std::fesetenv(&saved_); }
+
+ private:
+  std::fenv_t saved_{};
+};
+
+}  // namespace
 
 std::uint64_t Timeline::append(Command command) {
   const std::scoped_lock lock(mutex_);
@@ -26,6 +44,7 @@ void Timeline::wait_until(std::uint64_t number) {
       awaited_ = std::min(awaited_, number);
       progressed_.wait(lock);
     } else {
+      const DefaultFloatEnvironment environment;
       run_until(number, lock);
     }
   }

@@ -35,6 +35,7 @@ Api bind_all(const SharedLibrary& library) {
   bind(library, api.device_total_mem, "cuDeviceTotalMem_v2");
   bind(library, api.primary_ctx_retain, "cuDevicePrimaryCtxRetain");
   bind(library, api.primary_ctx_release, "cuDevicePrimaryCtxRelease_v2");
+  bind(library, api.ctx_get_current, "cuCtxGetCurrent");
   bind(library, api.ctx_push_current, "cuCtxPushCurrent_v2");
   bind(library, api.ctx_pop_current, "cuCtxPopCurrent_v2");
   bind(library, api.mem_alloc, "cuMemAlloc_v2");
@@ -61,6 +62,14 @@ Api bind_all(const SharedLibrary& library) {
   bind(library, api.event_query, "cuEventQuery");
   bind(library, api.event_synchronize, "cuEventSynchronize");
   bind(library, api.event_elapsed_time, "cuEventElapsedTime");
+  bind(library, api.graph_create, "cuGraphCreate");
+  bind(library, api.graph_destroy, "cuGraphDestroy");
+  bind(library, api.graph_add_kernel_node, "cuGraphAddKernelNode");
+  bind(library, api.graph_add_memcpy_node, "cuGraphAddMemcpyNode");
+  bind(library, api.graph_add_memset_node, "cuGraphAddMemsetNode");
+  bind(library, api.graph_instantiate_with_flags, "cuGraphInstantiateWithFlags");
+  bind(library, api.graph_exec_destroy, "cuGraphExecDestroy");
+  bind(library, api.graph_launch, "cuGraphLaunch");
   return api;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -23,6 +24,9 @@ using Address = std::uint64_t;
 using ContextHandle = struct OpaqueContext*;
 using EventHandle = struct OpaqueEvent*;
 using FunctionHandle = struct OpaqueFunction*;
+using GraphHandle = struct OpaqueGraph*;
+using GraphExecHandle = struct OpaqueGraphExec*;
+using GraphNodeHandle = struct OpaqueGraphNode*;
 using ModuleHandle = struct OpaqueModule*;
 using StreamHandle = struct OpaqueStream*;
 
@@ -37,6 +41,47 @@ enum class JitOption : int { max_registers = 0, error_log = 5, error_log_size = 
 
 inline constexpr unsigned host_alloc_device_map = 2;
 inline constexpr unsigned stream_non_blocking = 1;
+
+/// CUDA_KERNEL_NODE_PARAMS_v1.
+struct KernelCall {
+  FunctionHandle function;
+  std::array<std::uint32_t, 3> grid;
+  std::array<std::uint32_t, 3> block;
+  unsigned shared_bytes;
+  void** parameters;
+  void** extra = nullptr;
+};
+
+/// CUDA_MEMSET_NODE_PARAMS, for one row of bytes.
+struct MemsetCall {
+  Address to;
+  std::size_t pitch = 0;
+  unsigned value;
+  unsigned element_size = 1;
+  std::size_t size;
+  std::size_t height = 1;
+};
+
+/// CUDA_MEMCPY3D, for one row of bytes.
+struct MemcpyCall {
+  struct Side {
+    std::array<std::size_t, 4> position{};
+    /// CU_MEMORYTYPE_UNIFIED
+    int memory_type = 4;
+    void* host = nullptr;
+    Address address;
+    void* array = nullptr;
+    void* reserved = nullptr;
+    std::size_t pitch = 0;
+    std::size_t height = 0;
+  };
+
+  Side from;
+  Side to;
+  std::size_t size;
+  std::size_t height = 1;
+  std::size_t depth = 1;
+};
 
 /// Each member is the driver's function of the same name; api.cpp has the exact symbols.
 struct Api {
@@ -54,6 +99,7 @@ struct Api {
 
   Result (*primary_ctx_retain)(ContextHandle* context, int device);
   Result (*primary_ctx_release)(int device);
+  Result (*ctx_get_current)(ContextHandle* context);
   Result (*ctx_push_current)(ContextHandle context);
   Result (*ctx_pop_current)(ContextHandle* context);
 
@@ -87,6 +133,19 @@ struct Api {
   Result (*event_query)(EventHandle event);
   Result (*event_synchronize)(EventHandle event);
   Result (*event_elapsed_time)(float* milliseconds, EventHandle start, EventHandle end);
+
+  Result (*graph_create)(GraphHandle* graph, unsigned flags);
+  Result (*graph_destroy)(GraphHandle graph);
+  Result (*graph_add_kernel_node)(GraphNodeHandle* node, GraphHandle graph, const GraphNodeHandle* after,
+                                  std::size_t after_count, const KernelCall* call);
+  Result (*graph_add_memcpy_node)(GraphNodeHandle* node, GraphHandle graph, const GraphNodeHandle* after,
+                                  std::size_t after_count, const MemcpyCall* call, ContextHandle context);
+  Result (*graph_add_memset_node)(GraphNodeHandle* node, GraphHandle graph, const GraphNodeHandle* after,
+                                  std::size_t after_count, const MemsetCall* call, ContextHandle context);
+  Result (*graph_instantiate_with_flags)(GraphExecHandle* executable, GraphHandle graph,
+                                         unsigned long long flags);
+  Result (*graph_exec_destroy)(GraphExecHandle executable);
+  Result (*graph_launch)(GraphExecHandle executable, StreamHandle stream);
 };
 
 /// Opens and initialises the driver, once it succeeds for good. Throws `device_unavailable` with the cause.

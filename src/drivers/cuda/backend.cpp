@@ -8,6 +8,7 @@
 #include <span>
 
 #include "drivers/cuda/context.h"
+#include "drivers/cuda/graph.h"
 #include "drivers/cuda/memory.h"
 #include "drivers/cuda/program.h"
 #include "drivers/cuda/queue.h"
@@ -55,6 +56,8 @@ DeviceInfo describe_device(const Api& api, int device, int capability) {
 }
 
 bool has_full_simdgroups(const Geometry& geometry) {
+  if (geometry.group_size[0] % simdgroup_width == 0 && geometry.threads[0] % simdgroup_width == 0)
+    return true;
   // Each bit of `corner` says whether the group is the last one of an axis.
   for (unsigned corner = 0; corner < 8; ++corner) {
     std::uint32_t threads = 1;
@@ -105,6 +108,9 @@ class Gpu final : public CodeDevice {
     return std::make_unique<PtxProgram>(context_, kernel, facts);
   }
   std::unique_ptr<Queue> create_queue() override { return create_stream(context_); }
+  std::unique_ptr<Sequence> prepare(std::span<const Command> commands) override {
+    return std::make_unique<Graph>(context_, commands);
+  }
   std::unique_ptr<Memory> wrap(void* address) override {
     return wrap_memory(context_, reinterpret_cast<Address>(address));
   }

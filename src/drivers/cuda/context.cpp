@@ -44,8 +44,11 @@ Context::~Context() {
 }
 
 // A failure to push shows in the call that follows it.
-Context::Scope::Scope(const Context& context)
-    : api_(context.api_), pushed_(api_.ctx_push_current(context.handle_) == Result::success) {}
+Context::Scope::Scope(const Context& context) : api_(context.api_) {
+  ContextHandle current = nullptr;
+  api_.ctx_get_current(&current);
+  pushed_ = current != context.handle_ && api_.ctx_push_current(context.handle_) == Result::success;
+}
 
 Context::Scope::~Scope() {
   ContextHandle popped = nullptr;

@@ -42,6 +42,8 @@ class Context {
     if (result != Result::success) fail(result, doing);
   }
 
+  ContextHandle handle() const { return handle_; }
+
   /// How many threads the GPU runs at once.
   std::uint32_t resident_threads() const { return resident_threads_; }
 

@@ -1,4 +1,4 @@
-#include "runtime/queue_state.h"
+#include "runtime/device_queue.h"
 
 #include <utility>
 
@@ -8,33 +8,40 @@
 
 namespace galvan::detail {
 
-QueueState::QueueState(const Device& device, std::unique_ptr<driver::Queue> driver)
-    : device_(device), driver_(std::move(driver)) {
-  Access::state(device_)->add(*this);
+DeviceQueue::DeviceQueue(const Device& device, std::unique_ptr<driver::Queue> driver)
+    : QueueState(device), driver_(std::move(driver)) {
+  Access::state(device)->add(*this);
 }
 
-QueueState::~QueueState() {
+DeviceQueue::~DeviceQueue() {
   try {
     synchronize();
   } catch (const std::exception& error) {
     log(LogLevel::info, std::string("a queue was destroyed after a failure: ") + error.what());
   }
-  Access::state(device_)->remove(*this);
+  Access::state(device())->remove(*this);
 }
 
-std::shared_ptr<driver::Event> QueueState::record() {
+void DeviceQueue::submit(Enqueue enqueue) {
+  std::unique_lock lock(mutex_);
+  ++open_.commands;
+  enqueue(*driver_, open_.resources);
+  if (open_.commands >= commands_per_batch || closed_commands_ > max_commands_ahead) keep_pace(lock);
+}
+
+std::shared_ptr<driver::Event> DeviceQueue::record() {
   const std::scoped_lock lock(mutex_);
   drop_finished_batches();
   return close_batch();
 }
 
-void QueueState::synchronize() {
+void DeviceQueue::synchronize() {
   record()->wait();
   const std::scoped_lock lock(mutex_);
   drop_finished_batches();
 }
 
-std::shared_ptr<driver::Event> QueueState::event_after_last_use(const void* resource) {
+std::shared_ptr<driver::Event> DeviceQueue::event_after_last_use(const void* resource) {
   const std::scoped_lock lock(mutex_);
   if (open_.resources.contains(resource)) return close_batch();
   for (auto batch = closed_.rbegin(); batch != closed_.rend(); ++batch) {
@@ -43,13 +50,13 @@ std::shared_ptr<driver::Event> QueueState::event_after_last_use(const void* reso
   return nullptr;
 }
 
-void QueueState::release_finished() {
+void DeviceQueue::release_finished() {
   const std::scoped_lock lock(mutex_);
   if (open_.commands != 0) close_batch();
   drop_finished_batches();
 }
 
-std::shared_ptr<driver::Event> QueueState::close_batch() {
+std::shared_ptr<driver::Event> DeviceQueue::close_batch() {
   std::shared_ptr<driver::Event> end = driver_->record();
   if (open_.commands == 0) return end;
   open_.end = end;
@@ -58,7 +65,7 @@ std::shared_ptr<driver::Event> QueueState::close_batch() {
   return end;
 }
 
-void QueueState::keep_pace(std::unique_lock<std::mutex>& lock) {
+void DeviceQueue::keep_pace(std::unique_lock<std::mutex>& lock) {
   close_batch();
   drop_finished_batches();
   if (closed_commands_ <= max_commands_ahead) return;
@@ -67,7 +74,7 @@ void QueueState::keep_pace(std::unique_lock<std::mutex>& lock) {
   halfway->wait();
 }
 
-void QueueState::drop_finished_batches() {
+void DeviceQueue::drop_finished_batches() {
   while (!closed_.empty() && closed_.front().end->is_done()) {
     closed_commands_ -= closed_.front().commands;
     closed_.pop_front();

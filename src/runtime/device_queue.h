@@ -1,0 +1,50 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <mutex>
+
+#include "runtime/queue_state.h"
+
+namespace galvan::detail {
+
+/// A driver's queue, and all that its work keeps alive. An event costs a GPU half as much as a launch, so
+/// commands are gathered in batches that share one.
+class DeviceQueue final : public QueueState {
+ public:
+  DeviceQueue(const Device& device, std::unique_ptr<driver::Queue> driver);
+  ~DeviceQueue() override;
+
+  /// Waits afterwards if the host is far ahead of the device.
+  void submit(Enqueue enqueue) override;
+  void run_on_host(const HostWork& work) override { work(*this); }
+  std::shared_ptr<driver::Event> record() override;
+  void synchronize() override;
+
+  /// Null if no unfinished work uses `resource`.
+  std::shared_ptr<driver::Event> event_after_last_use(const void* resource);
+  void release_finished();
+
+ private:
+  static constexpr std::size_t commands_per_batch = 256;
+  static constexpr std::size_t max_commands_ahead = 32 * commands_per_batch;
+
+  struct Batch {
+    Resources resources;
+    std::size_t commands = 0;
+    std::shared_ptr<driver::Event> end;
+  };
+
+  std::shared_ptr<driver::Event> close_batch();
+  void keep_pace(std::unique_lock<std::mutex>& lock);
+  void drop_finished_batches();
+
+  const std::unique_ptr<driver::Queue> driver_;
+  std::mutex mutex_;
+  Batch open_;
+  /// The oldest first.
+  std::deque<Batch> closed_;
+  std::size_t closed_commands_ = 0;
+};
+
+}  // namespace galvan::detail
