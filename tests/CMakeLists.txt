@@ -46,6 +46,7 @@ endif()
 add_subdirectory(builder)
 add_subdirectory(cuda_driver)
 add_subdirectory(metal)
+add_subdirectory(webgpu)
 add_subdirectory(fuzz)
 
 if(GALVAN_BUILD_PYTHON)

@@ -186,6 +186,8 @@ class Backend {
   virtual ~Backend() = default;
   /// The program runs where this back end is never used, so asking for it is as if it were not in the build.
   virtual bool is_ruled_out() const { return false; }
+  /// False if it could offer only emulated GPUs. `auto` asks, so as not to start a library in vain.
+  virtual bool may_have_hardware() const { return true; }
   virtual std::uint32_t device_count() = 0;
   virtual std::unique_ptr<Device> open(std::uint32_t index) = 0;
 };

@@ -6,6 +6,7 @@
 #include "runtime/access.h"
 #include "runtime/allocation.h"
 #include "runtime/device_state.h"
+#include "runtime/pipeline_shape.h"
 #include "runtime/pipeline_state.h"
 
 namespace galvan::detail {
@@ -58,6 +59,7 @@ class CompiledPipeline final : public PipelineState {
   explicit CompiledPipeline(const PipelineRecipe& recipe)
       : PipelineState(recipe),
         driver_(dynamic_cast<driver::CodeDevice&>(Access::state(device)->driver())),
+        target_(driver_.target()),
         module_(recipe.module),
         name_(recipe.kernel.name),
         constants_(recipe.constants),
@@ -68,7 +70,8 @@ class CompiledPipeline final : public PipelineState {
   bool is_sanitized() const override { return false; }
 
   void launch(QueueState& queue, const CheckedLaunch& launch) override {
-    const LaunchFacts facts = driver_.useful_facts(first_, launch.geometry, facts_of(signature(), launch));
+    LaunchFacts facts = driver_.useful_facts(first_, launch.geometry, facts_of(signature(), launch));
+    if (target_.architecture == Architecture::wgsl) facts.shape = pipeline_shape_of(first_, launch);
     const Variant* variant = latest_.load(std::memory_order_acquire);
     if (variant == nullptr || variant->facts != facts) latest_ = variant = &variant_for(facts);
     submit(queue, launch, variant->program, variant->kernel.static_threadgroup_bytes);
@@ -98,7 +101,7 @@ class CompiledPipeline final : public PipelineState {
     const std::scoped_lock compiling(compile_mutex_);
     if (const Variant* const variant = find(facts)) return *variant;
 
-    Variant variant{.facts = facts, .kernel = module_->compile(name_, constants_, driver_.target(), facts)};
+    Variant variant{.facts = facts, .kernel = module_->compile(name_, constants_, target_, facts)};
     check_static_threadgroup_bytes(variant.kernel.signature, variant.kernel.static_threadgroup_bytes);
     variant.program = driver_.load(variant.kernel, facts);
     std::string().swap(variant.kernel.code);
@@ -107,6 +110,7 @@ class CompiledPipeline final : public PipelineState {
   }
 
   driver::CodeDevice& driver_;
+  const Target target_;
   const std::shared_ptr<compiler::Module> module_;
   const std::string name_;
   const ConstantValues constants_;

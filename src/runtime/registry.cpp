@@ -8,6 +8,7 @@
 #include "drivers/cpu/backend.h"
 #include "drivers/cuda/backend.h"
 #include "drivers/metal/backend.h"
+#include "drivers/webgpu/backend.h"
 #include "runtime/access.h"
 #include "runtime/device_state.h"
 
@@ -23,6 +24,7 @@ struct Registry {
   Registry() {
     backends[DeviceKind::cpu] = driver::cpu::make_backend();
     backends[DeviceKind::cuda] = driver::cuda::make_backend();
+    backends[DeviceKind::webgpu] = driver::webgpu::make_backend();
     if (auto metal = driver::metal::make_backend()) backends[DeviceKind::metal] = std::move(metal);
   }
 
@@ -69,6 +71,10 @@ std::uint32_t count_devices(DeviceKind kind) {
 
 bool is_offered(DeviceKind kind) {
   return registry().backends.contains(kind) && !backend_for(kind).is_ruled_out();
+}
+
+bool lacks_hardware(DeviceKind kind) {
+  return is_offered(kind) && !backend_for(kind).may_have_hardware();
 }
 
 std::vector<DeviceId> candidates(DeviceKind kind) {

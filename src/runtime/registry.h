@@ -16,6 +16,9 @@ inline constexpr std::array gpu_kinds = {DeviceKind::metal, DeviceKind::cuda, De
 /// The back end is in this build, and is not ruled out here.
 bool is_offered(DeviceKind kind);
 
+/// The back end could offer only emulated GPUs here.
+bool lacks_hardware(DeviceKind kind);
+
 /// The devices of this kind. If there are none, this gives the first one's id, so that opening it says why.
 std::vector<DeviceId> candidates(DeviceKind kind);
 

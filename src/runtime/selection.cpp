@@ -99,6 +99,10 @@ std::vector<UnavailableDevice> Device::unavailable() {
 
 Device best_available() {
   for (const DeviceKind kind : detail::gpu_kinds) {
+    if (detail::lacks_hardware(kind)) {
+      log(LogLevel::info, fmt::format("passing over {}: the system shows no GPU", to_string(kind)));
+      continue;
+    }
     for (const DeviceId id : detail::candidates(kind)) {
       const std::optional<Device> device = open_or_log(id, LogLevel::info);
       if (!device) continue;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <set>
 #include <sstream>
 #include <unordered_set>
@@ -75,6 +76,7 @@ TEST(Selection, AListWarnsOfEachDevicePassedOver) {
 TEST(Selection, AutoTakesAGpuIfThereIsOneAndLogsItsReasons) {
   const std::vector<Device> all = Device::all();
   const Device expected = all.size() > 1 ? all[1] : all[0];
+  if (expected.id() == DeviceId::webgpu()) GTEST_SKIP() << "the adapter may be software; see tests/webgpu";
   EXPECT_TRUE(contains(log_of("info", [&] { EXPECT_EQ(best_available(), expected); }),
                        {"passing over Metal:0: the Metal back end is not in this build"}));
   EXPECT_EQ(log_of("warning", [&] { EXPECT_EQ(Device::open("AUTO"), expected); }), "");
@@ -83,7 +85,8 @@ TEST(Selection, AutoTakesAGpuIfThereIsOneAndLogsItsReasons) {
 TEST(Selection, IfAvailableGivesTheCpuOtherwise) {
   EXPECT_TRUE(cuda_if_available(99).id().is_cpu());
   EXPECT_TRUE(metal_if_available().id().is_cpu());
-  EXPECT_EQ(cuda_if_available().id().is_cuda(), Device::all().size() > 1);
+  const auto is_cuda = [](const Device& device) { return device.id().is_cuda(); };
+  EXPECT_EQ(is_cuda(cuda_if_available()), std::ranges::any_of(Device::all(), is_cuda));
 }
 
 TEST(Selection, APreferenceFallsBackOnlyIfTheBuildLacksItsBackEnd) {

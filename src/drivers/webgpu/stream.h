@@ -1,0 +1,57 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "drivers/webgpu/context.h"
+#include "drivers/webgpu/shader.h"
+
+namespace galvan::driver::webgpu {
+
+/// The device's one queue, which all of Galvan's queues share. Commands are gathered into batches while the
+/// device is busy, because a submission costs far more than a command.
+class Stream {
+ public:
+  explicit Stream(Context& context);
+
+  Context& context() const { return context_; }
+
+  /// `buffers` has one for each of the shader's bindings. `groups` is within the adapter's limit.
+  void dispatch(const Shader& shader, std::span<const std::byte> block, std::span<const BufferView> buffers,
+                const Extent& groups);
+  /// Adds any other commands.
+  void encode(llvm::function_ref<void(EncoderHandle)> commands);
+
+  /// Both submit the commands so far. The first does so only if the device may soon have nothing to do.
+  void feed();
+  /// Gives a batch that ends after them.
+  std::uint64_t flush();
+
+  /// Work that failed has ended too; `wait` reports it.
+  bool is_done(std::uint64_t batch);
+  void wait(std::uint64_t batch);
+
+ private:
+  void make_room(std::size_t block_bytes);
+  void open_encoder(DeviceHandle device);
+  void end_pass();
+  void submit();
+  void poll();
+
+  Context& context_;
+  /// The uniform blocks of a batch. The next batch's overwrite them, in the queue's order.
+  const GpuBuffer blocks_;
+
+  std::mutex mutex_;
+  Owned<EncoderHandle> encoder_{nullptr, api().release_encoder};
+  Owned<PassHandle> pass_{nullptr, api().release_pass};
+  std::vector<std::byte> open_blocks_;
+  std::uint32_t open_commands_ = 0;
+  std::uint64_t submitted_ = 0;
+  std::atomic<std::uint64_t> finished_ = 0;
+};
+
+}  // namespace galvan::driver::webgpu

@@ -1,0 +1,49 @@
+#include "runtime/pipeline_shape.h"
+
+#include <algorithm>
+
+#include "runtime/access.h"
+#include "support/arithmetic.h"
+
+namespace galvan::detail {
+namespace {
+
+std::uint32_t added_threadgroup_bytes(const CompiledKernel& kernel, const CheckedLaunch& launch) {
+  // Launches whose sizes are close then share a pipeline.
+  constexpr std::uint64_t granule = 256;
+  std::uint64_t end = kernel.static_threadgroup_bytes;
+  for (std::size_t position = 0; position < launch.bindings.size(); ++position) {
+    const Parameter& parameter = kernel.signature.parameters[position];
+    if (parameter.space != AddressSpace::threadgroup) continue;
+    end = threadgroup_offset(parameter, end) + launch.bindings[position].threadgroup_bytes;
+  }
+  return std::min<std::uint64_t>(round_up(end - kernel.static_threadgroup_bytes, granule),
+                                 max_threadgroup_bytes - kernel.static_threadgroup_bytes);
+}
+
+bool share_an_allocation(const Binding& a, const Binding& b) {
+  return a.buffer != nullptr && b.buffer != nullptr && Access::state(*a.buffer) == Access::state(*b.buffer);
+}
+
+std::vector<std::uint8_t> first_aliases(std::span<const Binding> bindings) {
+  std::vector<std::uint8_t> firsts;
+  bool any_shares = false;
+  for (const Binding& binding : bindings) {
+    std::uint8_t first = 0;
+    while (first < firsts.size() && !share_an_allocation(bindings[first], binding)) ++first;
+    any_shares |= first < firsts.size();
+    firsts.push_back(first);
+  }
+  if (!any_shares) firsts.clear();
+  return firsts;
+}
+
+}  // namespace
+
+PipelineShape pipeline_shape_of(const CompiledKernel& kernel, const CheckedLaunch& launch) {
+  return {.group_size = launch.geometry.group_size,
+          .launch_threadgroup_bytes = added_threadgroup_bytes(kernel, launch),
+          .first_alias = first_aliases(launch.bindings)};
+}
+
+}  // namespace galvan::detail

@@ -1,0 +1,42 @@
+# `./dev webgpu` installs what these tests need. Without it, ctest lists them as not run.
+set(prefix ${PROJECT_SOURCE_DIR}/.cache/webgpu)
+find_library(wgpu_library wgpu_native HINTS ${prefix}/lib NO_CACHE)
+find_path(wgpu_headers wgpu.h HINTS ${prefix}/include PATH_SUFFIXES webgpu NO_CACHE)
+find_program(chromium chromium NO_CACHE)
+
+add_executable(webgpu_driver_test driver_test.cpp)
+add_executable(webgpu_emit_saved emit_saved.cpp)
+foreach(program webgpu_driver_test webgpu_emit_saved)
+  target_link_libraries(${program} PRIVATE galvan_test_support)
+  target_compile_options(${program} PRIVATE -O0)
+endforeach()
+
+if(wgpu_headers)
+  add_library(webgpu_headers_check OBJECT headers.cpp)
+  target_include_directories(webgpu_headers_check PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(webgpu_headers_check SYSTEM PRIVATE ${wgpu_headers})
+endif()
+
+function(add_webgpu_test name needs)
+  add_test(NAME webgpu_${name} COMMAND ${ARGN})
+  set_tests_properties(webgpu_${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT
+    "GALVAN_WGPU_LIBRARY=${wgpu_library};TEST_DEVICES=webgpu;GENERATED_DEVICES=webgpu;GALVAN_BUILD_DIR=${PROJECT_BINARY_DIR}")
+  if(NOT ${needs})
+    set_tests_properties(webgpu_${name} PROPERTIES DISABLED ON)
+  endif()
+endfunction()
+
+add_webgpu_test(driver wgpu_library webgpu_driver_test --gtest_brief=1)
+add_webgpu_test(kernels wgpu_library kernels_test --gtest_brief=1)
+add_webgpu_test(runtime wgpu_library runtime_test --gtest_brief=1 --gtest_filter=*/WebGPU)
+add_webgpu_test(generated wgpu_library generated_test --gtest_brief=1)
+
+if(NOT python_lacks_modules)
+  add_webgpu_test(devices wgpu_library ${python} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/test_devices.py)
+  add_webgpu_test(tint chromium ${python} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/test_tint.py)
+  galvan_use_saved_kernels(webgpu_tint)
+endif()
+if(GALVAN_BUILD_PYTHON)
+  add_webgpu_test(python wgpu_library ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/test_package.py)
+  set_property(TEST webgpu_python APPEND PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python GALVAN_CACHE_MB=0)
+endif()

@@ -1,0 +1,85 @@
+#include <array>
+
+#include "runtime/device_test.h"
+
+namespace galvan::test {
+namespace {
+
+using Uints = std::vector<std::uint32_t>;
+
+class WebGpu : public testing::Test {
+ protected:
+  Pipeline pipeline(std::string_view source) const { return {device, parse(source), "k"}; }
+
+  const Device device = Device::open("webgpu");
+  const Queue queue{device};
+};
+
+TEST_F(WebGpu, SplitsAGridBeyondTheAdaptersLimit) {
+  constexpr std::uint32_t count = 65535 + 100;
+  const Pipeline number = pipeline(R"(
+    kernel void k(device uint* out, uint3 group [[threadgroup_position_in_grid]], uint3 groups [[threadgroups_per_grid]]) {
+      const uint i = group.x + group.y + group.z;
+      out[i] += i + groups.x * groups.y * groups.z;
+    })");
+  const Uints expected = tabulate<std::uint32_t>(count, [](std::size_t i) { return i + count; });
+  for (const Size groups : {Size(count), Size(1, count), Size(1, 1, count)}) {
+    const Buffer out(device, count * sizeof(std::uint32_t));
+    queue.dispatch_threadgroups(number, {out}, groups, 1);
+    EXPECT_TRUE(out.read<std::uint32_t>() == expected);
+  }
+}
+
+TEST_F(WebGpu, BindsTheLargestBufferAndRefusesALargerOne) {
+  const std::uint64_t limit = device.limits().max_buffer_bytes;
+  const Buffer last = Buffer(device, limit).slice(limit - 4);
+  queue.dispatch_threads(pipeline("kernel void k(device uint* x) { *x += 5; }"), {last}, 1, 1);
+  EXPECT_EQ(last.read<std::uint32_t>(), Uints{5});
+  EXPECT_TRUE(fails([&] { Buffer(device, limit + 1); }, ErrorKind::out_of_memory,
+                    {"WebGPU", "limit for a buffer", std::to_string(limit)}));
+}
+
+TEST_F(WebGpu, FollowsWhichArgumentsShareABuffer) {
+  const Pipeline add = pipeline(R"(
+    kernel void k(device const uint* a, constant uint& b, device uint* sum) { *sum = *a + b; })");
+  const Buffer one = Buffer::from(device, Uints{1, 2, 0});
+  const Buffer two = Buffer::from(device, Uints{10, 20, 0});
+  queue.dispatch_threads(add, {one, one.slice(4), two.slice(8)}, 1, 1);
+  queue.dispatch_threads(add, {one.slice(4), two.slice(8), one.slice(8)}, 1, 1);
+  queue.dispatch_threads(add, {one.slice(8), two.slice(4), two}, 1, 1);
+  EXPECT_EQ(one.read<std::uint32_t>(), (Uints{1, 2, 5}));
+  EXPECT_EQ(two.read<std::uint32_t>(), (Uints{25, 20, 3}));
+}
+
+TEST_F(WebGpu, GivesEachLaunchOfABatchItsOwnLargeBlock) {
+  const Pipeline add = pipeline(R"(
+    struct Table { uint values[1024]; };
+    kernel void k(constant Table& table, device uint* sum) { *sum += table.values[1023]; })");
+  const Buffer sum(device, 4);
+  std::array<std::uint32_t, 1024> table{};
+  while (++table.back() <= 300) queue.dispatch_threads(add, {Argument::of(table), sum}, 1, 1);
+  EXPECT_EQ(sum.read<std::uint32_t>(), Uints{300 * 301 / 2});
+}
+
+TEST_F(WebGpu, KeepsManyEventsApart) {
+  const Buffer buffer(device, 4096);
+  std::vector<Event> events;
+  for (int round = 0; round < 300; ++round) {
+    queue.fill(buffer, 0);
+    events.push_back(queue.record());
+  }
+  EXPECT_GT(events[256].seconds_since(events[0]), events[256].seconds_since(events[255]));
+}
+
+TEST_F(WebGpu, RefusesIndirectBuffersAndGoesOn) {
+  const Pipeline count = pipeline("kernel void k(device uint* x) { ++*x; }");
+  const Buffer x(device, 4);
+  queue.dispatch_threads(count, {x}, 1, 1);
+  EXPECT_TRUE(fails([&] { queue.dispatch_threads(count, {x}, 1, 1, {.indirect_buffers = {x}}); },
+                    ErrorKind::unsupported, {"WebGPU", "indirect buffers"}));
+  queue.dispatch_threads(count, {x}, 1, 1);
+  EXPECT_EQ(x.read<std::uint32_t>(), Uints{2});
+}
+
+}  // namespace
+}  // namespace galvan::test
