@@ -11,8 +11,8 @@
 
 namespace galvan::ir {
 
-Uniformity::Uniformity(const ControlTree& tree, bool lanes_in_one_row)
-    : tree_(tree), lanes_in_one_row_(lanes_in_one_row) {
+Uniformity::Uniformity(const ControlTree& tree, bool lanes_in_one_row, bool spans_simdgroups)
+    : tree_(tree), lanes_in_one_row_(lanes_in_one_row), spans_simdgroups_(spans_simdgroups) {
   // Starts from the best case, which a value in a loop may then disprove.
   for (bool changed = true; changed;) {
     changed = false;
@@ -72,7 +72,12 @@ LaneShape Uniformity::infer_phi(llvm::PHINode& phi) const {
 
 LaneShape Uniformity::infer_primitive(llvm::CallBase& call) const {
   const auto uniform_if = [](bool condition) { return condition ? LaneShape{} : LaneShape::varying(); };
-  switch (*primitive_of(call)) {
+  const Primitive primitive = *primitive_of(call);
+  const bool tells_simdgroups_apart = is_convergent(primitive) || primitive == Primitive::lane ||
+                                      primitive == Primitive::thread_index ||
+                                      primitive == Primitive::simdgroup_index;
+  if (spans_simdgroups_ && tells_simdgroups_apart) return LaneShape::varying();
+  switch (primitive) {
     case Primitive::lane:
       return {.offsets = LaneShape::consecutive().offsets,
               .known_base = llvm::ConstantInt::get(call.getType(), 0),

@@ -12,7 +12,10 @@ namespace galvan::ir {
 class Uniformity {
  public:
   /// `lanes_in_one_row` is as in LaunchFacts.
-  explicit Uniformity(const ControlTree& tree, bool lanes_in_one_row = false);
+  explicit Uniformity(const ControlTree& tree, bool lanes_in_one_row = false)
+      : Uniformity(tree, lanes_in_one_row, false) {}
+  /// Takes "lanes" to mean those of several simdgroups of one threadgroup, which run in step.
+  static Uniformity across_simdgroups(const ControlTree& tree) { return {tree, false, true}; }
 
   LaneShape shape(llvm::Value& value) const;
   bool is_uniform(llvm::Value& value) const { return shape(value).is_uniform(); }
@@ -24,6 +27,8 @@ class Uniformity {
   bool is_join(const llvm::BasicBlock& block) const { return joins_.contains(&block); }
 
  private:
+  Uniformity(const ControlTree& tree, bool lanes_in_one_row, bool spans_simdgroups);
+
   bool update(llvm::Instruction& instruction);
   LaneShape infer(llvm::Instruction& instruction) const;
   LaneShape infer_phi(llvm::PHINode& phi) const;
@@ -32,6 +37,7 @@ class Uniformity {
 
   const ControlTree& tree_;
   bool lanes_in_one_row_;
+  bool spans_simdgroups_;
   llvm::DenseMap<const llvm::Value*, LaneShape> shapes_;
   llvm::SmallPtrSet<const llvm::BasicBlock*, 16> splits_;
   llvm::SmallPtrSet<const llvm::BasicBlock*, 16> joins_;

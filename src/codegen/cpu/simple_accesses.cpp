@@ -2,11 +2,10 @@
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
-#include <algorithm>
 #include <bit>
+
+#include "ir/block_moves.h"
 
 namespace galvan::cpu {
 namespace {
@@ -14,60 +13,10 @@ namespace {
 using llvm::Instruction;
 using llvm::Value;
 
-constexpr std::uint64_t max_unrolled_words = 32;
 constexpr std::uint64_t word_size = 4;
 
 Value* advance(llvm::IRBuilder<>& builder, Value* pointer, std::uint64_t bytes) {
   return builder.CreatePtrAdd(pointer, builder.getInt64(bytes));
-}
-
-/// The `size` bytes that a copy or a fill puts at `offset`.
-Value* incoming_bytes(llvm::IRBuilder<>& builder, llvm::MemIntrinsic& call, Value* offset,
-                      std::uint64_t size) {
-  llvm::IntegerType* type = builder.getIntNTy(8 * size);
-  if (auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&call)) {
-    return builder.CreateAlignedLoad(type, builder.CreatePtrAdd(copy->getRawSource(), offset),
-                                     llvm::Align(size));
-  }
-  Value* ones = builder.getInt(llvm::APInt::getSplat(8 * size, llvm::APInt(8, 1)));
-  return builder.CreateMul(builder.CreateZExt(llvm::cast<llvm::MemSetInst>(call).getValue(), type), ones);
-}
-
-void expand(llvm::MemIntrinsic& call) {
-  llvm::IRBuilder<> builder(&call);
-  const auto* length = llvm::dyn_cast<llvm::ConstantInt>(call.getLength());
-  llvm::Align alignment = std::min(call.getDestAlign().valueOrOne(), llvm::Align(word_size));
-  if (const auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&call)) {
-    alignment = std::min(alignment, copy->getSourceAlign().valueOrOne());
-  }
-  const std::uint64_t size = length ? llvm::commonAlignment(alignment, length->getZExtValue()).value() : 1;
-  const auto store = [&](Value* bytes, Value* offset) {
-    builder.CreateAlignedStore(bytes, builder.CreatePtrAdd(call.getRawDest(), offset), llvm::Align(size));
-  };
-
-  if (length && length->getZExtValue() <= max_unrolled_words * size) {
-    // All loads come first, which suits an overlapping move and lets neighbours merge.
-    llvm::SmallVector<Value*> pieces;
-    for (std::uint64_t offset = 0; offset < length->getZExtValue(); offset += size) {
-      pieces.push_back(incoming_bytes(builder, call, builder.getInt64(offset), size));
-    }
-    for (const auto& [index, piece] : llvm::enumerate(pieces)) store(piece, builder.getInt64(index * size));
-  } else {
-    Value* count = builder.CreateUDiv(builder.CreateZExt(call.getLength(), builder.getInt64Ty()),
-                                      builder.getInt64(size));
-    Instruction* body = llvm::SplitBlockAndInsertIfThen(builder.CreateIsNotNull(count), &call, false);
-    auto [position, index] = llvm::SplitBlockAndInsertSimpleForLoop(count, body->getIterator());
-    builder.SetInsertPoint(position);
-    if (auto* move = llvm::dyn_cast<llvm::MemMoveInst>(&call)) {
-      Value* backwards =
-          builder.CreateICmpUGT(builder.CreatePtrToInt(move->getRawDest(), builder.getInt64Ty()),
-                                builder.CreatePtrToInt(move->getRawSource(), builder.getInt64Ty()));
-      index = builder.CreateSelect(backwards, builder.CreateAdd(count, builder.CreateNot(index)), index);
-    }
-    Value* offset = builder.CreateMul(index, builder.getInt64(size));
-    store(incoming_bytes(builder, call, offset, size), offset);
-  }
-  call.eraseFromParent();
 }
 
 /// A like access of another type and place. `value` is what a store is to store.
@@ -135,17 +84,13 @@ llvm::SmallVector<Instruction*> split_access(Instruction& access, std::uint64_t 
 }
 
 void simplify_accesses(llvm::Function& function) {
+  ir::expand_block_moves(function);
   llvm::SmallVector<Instruction*> pending;
   for (Instruction& instruction : llvm::instructions(function)) {
-    if (llvm::isa<llvm::LoadInst, llvm::StoreInst, llvm::MemIntrinsic>(instruction))
-      pending.push_back(&instruction);
+    if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction)) pending.push_back(&instruction);
   }
   while (!pending.empty()) {
     Instruction& access = *pending.pop_back_val();
-    if (auto* call = llvm::dyn_cast<llvm::MemIntrinsic>(&access)) {
-      expand(*call);
-      continue;
-    }
     llvm::Type* type = llvm::getLoadStoreType(&access);
     const std::uint64_t size = access_size(access);
     if (type->isAggregateType()) {

@@ -7,7 +7,7 @@
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Support/KnownBits.h>
 
-#include "codegen/ptx/launch_values.h"
+#include "codegen/gpu/launch_values.h"
 
 namespace galvan::ptx {
 namespace {
@@ -21,8 +21,8 @@ constexpr std::size_t longest_proof = 200;
 
 // The header's values are no use: a group's place in the grid is seldom a multiple of anything.
 std::optional<std::uint64_t> argument_offset(const Value& value) {
-  const auto offset = parameter_offset(value);
-  return offset && *offset >= sizeof(PtxHeader) ? offset : std::nullopt;
+  const auto offset = gpu::parameter_offset(value);
+  return offset && *offset >= sizeof(LaunchHeader) ? offset : std::nullopt;
 }
 
 }  // namespace

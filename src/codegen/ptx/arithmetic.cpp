@@ -5,8 +5,6 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
-#include <array>
-
 #include "ir/primitives.h"
 
 namespace galvan::ptx {
@@ -14,13 +12,6 @@ namespace {
 
 using ir::Primitive;
 namespace intrinsic = llvm::Intrinsic;
-
-constexpr std::array<intrinsic::ID, 20> float_instructions = {
-    intrinsic::fabs,       intrinsic::copysign,   intrinsic::sqrt,    intrinsic::fma,
-    intrinsic::fmuladd,    intrinsic::floor,      intrinsic::ceil,    intrinsic::trunc,
-    intrinsic::rint,       intrinsic::nearbyint,  intrinsic::round,   intrinsic::roundeven,
-    intrinsic::minnum,     intrinsic::maxnum,     intrinsic::minimum, intrinsic::maximum,
-    intrinsic::minimumnum, intrinsic::maximumnum, intrinsic::ldexp,   intrinsic::arithmetic_fence};
 
 intrinsic::ID special_function(Primitive primitive) {
   switch (primitive) {
@@ -52,19 +43,6 @@ intrinsic::ID conversion(const llvm::CallBase& call) {
 }
 
 }  // namespace
-
-void refuse_library_maths(const ir::Kernel& kernel) {
-  for (const llvm::Instruction& instruction : llvm::instructions(*kernel.entry)) {
-    if (instruction.getOpcode() == llvm::Instruction::FRem)
-      ir::refuse(kernel, instruction, "__builtin_fmod on CUDA");
-    const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
-    if (call && call->getType()->isFPOrFPVectorTy() &&
-        !llvm::is_contained(float_instructions, call->getIntrinsicID())) {
-      const llvm::StringRef name = intrinsic::getBaseName(call->getIntrinsicID()).rsplit('.').second;
-      ir::refuse(kernel, instruction, "__builtin_" + name.str() + " on CUDA");
-    }
-  }
-}
 
 void lower_arithmetic(llvm::Function& function) {
   for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {

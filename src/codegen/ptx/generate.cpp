@@ -1,21 +1,22 @@
 #include "codegen/ptx/generate.h"
 
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Target/TargetMachine.h>
 
-#include "codegen/ptx/arguments.h"
+#include "codegen/gpu/arguments.h"
+#include "codegen/gpu/convergent_calls.h"
+#include "codegen/gpu/kernel_needs.h"
+#include "codegen/gpu/member_masks.h"
+#include "codegen/gpu/memory_accesses.h"
+#include "codegen/gpu/positions.h"
+#include "codegen/gpu/register_arrays.h"
 #include "codegen/ptx/arithmetic.h"
 #include "codegen/ptx/assembler_faults.h"
-#include "codegen/ptx/convergent_calls.h"
-#include "codegen/ptx/gpu.h"
 #include "codegen/ptx/matrix_products.h"
-#include "codegen/ptx/member_masks.h"
-#include "codegen/ptx/memory_accesses.h"
-#include "codegen/ptx/positions.h"
 #include "codegen/ptx/prefetch.h"
-#include "codegen/ptx/register_arrays.h"
+#include "codegen/ptx/warp.h"
 #include "codegen/ptx/wide_accesses.h"
+#include "ir/block_moves.h"
 #include "ir/machine.h"
 #include "ir/pass_runner.h"
 #include "ir/prepare.h"
@@ -24,7 +25,7 @@
 namespace galvan::ptx {
 namespace {
 
-using ir::Primitive;
+constexpr gpu::KernelConvention convention = {llvm::CallingConv::PTX_Kernel, 0, llvm::Attribute::ByVal};
 
 unsigned capability_of(const Target& target) {
   llvm::StringRef digits = target.processor;
@@ -44,26 +45,10 @@ std::unique_ptr<llvm::TargetMachine> create_machine(const Target& target) {
   return machine;
 }
 
-bool uses(const llvm::Function& function, llvm::function_ref<bool(Primitive)> is_wanted) {
-  return llvm::any_of(llvm::instructions(function), [&](const llvm::Instruction& instruction) {
-    const auto primitive = ir::primitive_of(instruction);
-    return primitive && is_wanted(*primitive);
-  });
-}
-
-bool observes_simdgroups(const llvm::Function& function) {
-  return uses(function, [](Primitive primitive) {
-    return ir::is_convergent(primitive) || primitive == Primitive::lane ||
-           primitive == Primitive::simdgroup_index;
-  });
-}
-
-Gpu describe_gpu(const llvm::Function& function, const Target& target, LaunchFacts facts) {
+Warp describe_warp(const llvm::Function& function, const Target& target, LaunchFacts facts) {
   const unsigned capability = capability_of(target);
-  const bool multiplies =
-      uses(function, [](Primitive primitive) { return primitive == Primitive::matrix_product; });
-  return {.capability = capability,
-          .lanes_in_matrix_order = multiplies && facts.full_simdgroups && capability >= 80};
+  const bool multiplies = gpu::uses(function, ir::Primitive::matrix_product);
+  return {capability, multiplies && facts.full_simdgroups && capability >= 80};
 }
 
 }  // namespace
@@ -75,34 +60,35 @@ CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts fac
   ir::prepare(kernel, generic_passes,
               {.native_math = true,
                .distinct_buffers = facts.distinct_buffers,
-               .unroll_further = unroll_for_registers});
-  refuse_library_maths(kernel);
+               .unroll_further = gpu::unroll_for_registers});
+  gpu::refuse_library_maths(kernel, "CUDA");
 
   ir::retarget(module, *machine);
   ir::PassRunner passes(machine.get());
   passes.run(*kernel.entry, "infer-address-spaces");
-  split_block_moves(*kernel.entry);
-  if (facts.distinct_buffers) mark_read_only_loads(kernel);
-  const BoundArguments bound = bind_arguments(kernel, facts);
+  ir::expand_short_block_moves(*kernel.entry);
+  if (facts.distinct_buffers) gpu::mark_read_only_loads(kernel);
+  const gpu::BoundArguments bound = gpu::bind_arguments(kernel, facts, convention);
+  kernel.entry->addParamAttr(0, llvm::Attribute::get(*kernel.context, "nvvm.grid_constant"));
   ir::verify(module, "binding the arguments");
 
   llvm::Function& entry = *kernel.entry;
   CompiledKernel compiled{.signature = kernel.signature,
                           .static_threadgroup_bytes = bound.static_threadgroup_bytes,
                           .embedded_arguments = bound.embedded_arguments,
-                          .observes_simdgroups = observes_simdgroups(entry)};
-  const Gpu gpu = describe_gpu(entry, target, facts);
+                          .observes_simdgroups = gpu::observes_simdgroups(entry)};
+  const Warp warp = describe_warp(entry, target, facts);
   if (compiled.observes_simdgroups) {
     ir::canonicalize_control_flow(entry, passes);
-    lower_convergent_calls(make_member_masks(entry, gpu, facts), gpu);
+    gpu::lower_convergent_calls(gpu::make_member_masks(entry, warp, facts).calls, warp);
   }
-  lower_positions(entry, gpu, facts);
+  gpu::lower_positions(entry, warp, facts);
   lower_arithmetic(entry);
-  narrow_atomic_scopes(entry);
+  gpu::narrow_atomic_scopes(entry, "block", "device");
   ir::verify(module, "lowering the primitives");
 
   passes.run(module, "default<O3>");
-  lower_matrix_products(entry, gpu);
+  lower_matrix_products(entry, warp);
   insert_prefetches(entry);
   passes.run(entry, "early-cse,instcombine<no-verify-fixpoint>");
   avoid_assembler_faults(entry);

@@ -4,24 +4,20 @@
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/PatternMatch.h>
 
-#include <array>
 #include <list>
 #include <map>
-#include <tuple>
 
-#include "codegen/ptx/warp.h"
+#include "codegen/gpu/shuffled_products.h"
 #include "ir/primitives.h"
 
 namespace galvan::ptx {
 namespace {
 
+using gpu::Fragment;
 using ir::MatrixOperands;
 using llvm::CallInst;
 using llvm::Value;
 namespace intrinsic = llvm::Intrinsic;
-
-/// A lane's two elements of an 8x8 matrix.
-using Fragment = std::array<Value*, 2>;
 
 /// `a[0] * b[0] + a[1] * b[1] + ... + c`. Its values are read from the calls when needed, since lowering one
 /// product replaces the operands of the next.
@@ -63,7 +59,7 @@ bool have_same_matrices(const CallInst& left, const CallInst& right) {
                     [](const llvm::Use& x, const llvm::Use& y) { return x.get() == y.get(); });
 }
 
-std::list<Product> find_products(llvm::BasicBlock& block, const Gpu& gpu) {
+std::list<Product> find_products(llvm::BasicBlock& block, const Warp& warp) {
   std::list<Product> products;
   for (llvm::Instruction& instruction : block) {
     if (ir::primitive_of(instruction) != ir::Primitive::matrix_product) continue;
@@ -71,7 +67,7 @@ std::list<Product> find_products(llvm::BasicBlock& block, const Gpu& gpu) {
     if (!products.empty() && have_same_matrices(*products.back().steps[0], *call)) {
       products.back().results.push_back(call);
     } else {
-      const auto operands = gpu.lanes_in_matrix_order ? narrowest_operands(*call) : MatrixOperands::float32;
+      const auto operands = warp.reorders_lanes() ? narrowest_operands(*call) : MatrixOperands::float32;
       products.push_back({operands, {call}, {call}});
     }
   }
@@ -122,14 +118,13 @@ bool can_stack(const Product& upper, const Product& lower) {
 /// Lowers the products of one block, in order, and reuses the work that goes into their operands.
 class BlockLowering {
  public:
-  BlockLowering(llvm::BasicBlock& block, const Gpu& gpu)
-      : builder_(&block), gpu_(gpu), warp_(builder_, gpu, all_lanes(builder_)) {}
+  BlockLowering(llvm::BasicBlock& block, const Warp& warp) : builder_(&block), shuffled_(builder_, warp) {}
 
   void run(std::list<Product> products) {
     for (auto product = products.begin(); product != products.end(); ++product) {
       builder_.SetInsertPoint(product->results.front());
       if (product->operands == MatrixOperands::float32) {
-        use_shuffles(*product);
+        replace(*product, shuffled_.multiply(product->a(0), product->b(0), product->c()));
       } else if (const auto upper = partners_.find(&*product); upper != partners_.end()) {
         use_tensor_cores({upper->second, &*product});
       } else if (!find_partner(product, products.end())) {
@@ -148,31 +143,6 @@ class BlockLowering {
 
   static void replace(const Product& product, const Fragment& values) {
     for (CallInst* result : product.results) result->replaceAllUsesWith(values[element_of(*result)]);
-  }
-
-  // In Apple's layout, bits 4, 2 and 1 of a lane are its row, and bits 3 and 0 its pair of columns.
-  Value* fetch(Value* value, unsigned kept_bits, unsigned other_bits) {
-    Value*& fetched = shuffles_[{value, kept_bits, other_bits}];
-    if (!fetched) {
-      Value* lane = Warp::metal_index(builder_, gpu_,
-                                      builder_.CreateIntrinsic(intrinsic::nvvm_read_ptx_sreg_laneid, {}));
-      fetched = warp_.shuffle(value, builder_.CreateOr(builder_.CreateAnd(lane, kept_bits), other_bits));
-    }
-    return fetched;
-  }
-
-  void use_shuffles(const Product& product) {
-    constexpr unsigned row_bits = 0b10110;
-    constexpr unsigned column_bits = 0b01001;
-    Fragment sums = product.c();
-    for (unsigned k = 0; k < 8; ++k) {
-      Value* a = fetch(product.a(0)[k & 1], row_bits, (k & 4) << 1 | (k & 2) >> 1);
-      for (unsigned element = 0; element < 2; ++element) {
-        Value* b = fetch(product.b(0)[element], column_bits, (k & 4) << 2 | (k & 3) << 1);
-        sums[element] = builder_.CreateFMA(a, b, sums[element]);
-      }
-    }
-    replace(product, sums);
   }
 
   Value* pack(const Fragment& fragment, MatrixOperands operands) {
@@ -235,21 +205,19 @@ class BlockLowering {
   }
 
   llvm::IRBuilder<> builder_;
-  const Gpu& gpu_;
-  Warp warp_;
+  gpu::ShuffledProducts shuffled_;
   /// For a lower half, the upper half that waits for it.
   llvm::DenseMap<const Product*, const Product*> partners_;
-  std::map<std::tuple<Value*, unsigned, unsigned>, Value*> shuffles_;
   std::map<std::pair<Fragment, MatrixOperands>, Value*> transposes_;
 };
 
 }  // namespace
 
-void lower_matrix_products(llvm::Function& function, const Gpu& gpu) {
+void lower_matrix_products(llvm::Function& function, const Warp& warp) {
   for (llvm::BasicBlock& block : function) {
-    std::list<Product> products = find_products(block, gpu);
+    std::list<Product> products = find_products(block, warp);
     merge_along_k(products);
-    BlockLowering(block, gpu).run(std::move(products));
+    BlockLowering(block, warp).run(std::move(products));
     for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::reverse(block))) {
       if (ir::primitive_of(instruction) == ir::Primitive::matrix_product) instruction.eraseFromParent();
     }

@@ -10,8 +10,9 @@
 
 #include <cstddef>
 
-#include "codegen/ptx/launch_values.h"
-#include "codegen/ptx/loop_analyses.h"
+#include "codegen/gpu/launch_values.h"
+#include "codegen/gpu/loop_analyses.h"
+#include "codegen/ptx/special_registers.h"
 #include "ir/kernel.h"
 
 namespace galvan::ptx {
@@ -63,8 +64,8 @@ class AddressSlice {
     Value* exists = builder.getTrue();
     for (Instruction* instruction : moving_) {
       if (const auto axis = axis_of(*instruction, block_registers)) {
-        Value* later =
-            builder.CreateAdd(instruction, read_header(builder, offsetof(PtxHeader, look_ahead), *axis));
+        Value* later = builder.CreateAdd(
+            instruction, gpu::read_header(builder, offsetof(LaunchHeader, look_ahead), *axis));
         Value* blocks = builder.CreateIntrinsic(grid_registers[*axis], {});
         exists = builder.CreateAnd(exists, builder.CreateICmpULT(later, blocks));
         copies[instruction] = later;
@@ -87,7 +88,7 @@ class AddressSlice {
 
   bool add(Value& value) {
     auto* instruction = llvm::dyn_cast<Instruction>(&value);
-    if (!instruction || !seen_.insert(instruction).second || parameter_offset(value)) return true;
+    if (!instruction || !seen_.insert(instruction).second || gpu::parameter_offset(value)) return true;
     if (axis_of(*instruction, thread_registers)) return uses_thread_ = true;
     if (axis_of(*instruction, block_registers)) return moving_.insert(instruction);
     if (seen_.size() > longest_slice || !is_cheap(*instruction)) return false;
@@ -166,7 +167,7 @@ void prefetch_for_next_round(llvm::BasicBlock& block, const llvm::Loop& loop,
 }  // namespace
 
 void insert_prefetches(llvm::Function& function) {
-  LoopAnalyses analyses(function);
+  gpu::LoopAnalyses analyses(function);
   for (llvm::BasicBlock& block : function) {
     if (const llvm::Loop* loop = analyses.loops.getLoopFor(&block)) {
       prefetch_for_next_round(block, *loop, analyses.evolution);

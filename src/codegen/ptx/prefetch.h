@@ -10,7 +10,7 @@ namespace galvan::ptx {
 /// early.
 ///
 /// - Beside a load outside any loop, a thread asks for what the same thread of a later group will load.
-///   `PtxHeader::look_ahead` says which group.
+///   `LaunchHeader::look_ahead` says which group.
 /// - In a loop with much work for each load, it asks for what the next round will load.
 void insert_prefetches(llvm::Function& function);
 

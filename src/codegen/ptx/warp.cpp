@@ -1,14 +1,6 @@
 #include "codegen/ptx/warp.h"
 
-#include <llvm/IR/IntrinsicsNVPTX.h>
-#include <llvm/IR/MDBuilder.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
-
-#include <array>
-#include <climits>
-#include <map>
-
-#include "model/launch.h"
+#include "codegen/ptx/special_registers.h"
 
 namespace galvan::ptx {
 namespace {
@@ -18,7 +10,6 @@ using llvm::Value;
 namespace intrinsic = llvm::Intrinsic;
 
 constexpr unsigned last_lane = simdgroup_width - 1;
-constexpr std::array<unsigned, 5> butterfly_distances = {16, 8, 4, 2, 1};
 
 intrinsic::ID redux_instruction(Reduction reduction) {
   switch (reduction) {
@@ -44,168 +35,62 @@ intrinsic::ID redux_instruction(Reduction reduction) {
   return intrinsic::not_intrinsic;
 }
 
-// The mask of the lanes whose numbers have none of `bits`.
-std::uint32_t lanes_without(unsigned bits) {
-  std::uint32_t mask = 0;
-  for (unsigned lane = 0; lane < simdgroup_width; ++lane) mask |= (lane & bits) == 0 ? 1U << lane : 0;
-  return mask;
-}
-
 }  // namespace
 
-Value* Warp::metal_index(llvm::IRBuilder<>& builder, const Gpu& gpu, Value* index) {
-  if (!gpu.lanes_in_matrix_order) return index;
+Value* Warp::thread_in_block(Builder& builder, unsigned axis) const {
+  return builder.CreateIntrinsic(thread_registers[axis], {});
+}
+
+Value* Warp::block_in_grid(Builder& builder, unsigned axis) const {
+  return builder.CreateIntrinsic(block_registers[axis], {});
+}
+
+Value* Warp::own_lane(Builder& builder) const {
+  return builder.CreateIntrinsic(intrinsic::nvvm_read_ptx_sreg_laneid, {});
+}
+
+Value* Warp::metal_index(Builder& builder, Value* index) const {
+  if (!lanes_in_matrix_order_) return index;
   return builder.CreateOr({builder.CreateAnd(index, builder.getInt32(~0b1110U)),
                            builder.CreateLShr(builder.CreateAnd(index, 0b1100), 1),
                            builder.CreateShl(builder.CreateAnd(index, 0b0010), 2)});
 }
 
-Value* Warp::warp_lane(Value* metal_lane) {
-  if (!gpu_.lanes_in_matrix_order) return builder_.CreateAnd(metal_lane, last_lane);
-  return builder_.CreateOr({builder_.CreateAnd(metal_lane, 0b10001),
-                            builder_.CreateShl(builder_.CreateAnd(metal_lane, 0b0110), 1),
-                            builder_.CreateLShr(builder_.CreateAnd(metal_lane, 0b1000), 2)});
+Value* Warp::hardware_lane(Builder& builder, Value* metal_lane) const {
+  if (!lanes_in_matrix_order_) return Hardware::hardware_lane(builder, metal_lane);
+  return builder.CreateOr({builder.CreateAnd(metal_lane, 0b10001),
+                           builder.CreateShl(builder.CreateAnd(metal_lane, 0b0110), 1),
+                           builder.CreateLShr(builder.CreateAnd(metal_lane, 0b1000), 2)});
 }
 
-unsigned Warp::warp_lane(unsigned metal_lane) {
-  return llvm::cast<llvm::ConstantInt>(warp_lane(builder_.getInt32(metal_lane)))->getZExtValue();
+Value* Warp::vote(Builder& builder, Value* members, Value* predicate) const {
+  return builder.CreateIntrinsic(intrinsic::nvvm_vote_ballot_sync, {members, predicate});
 }
 
-Value* Warp::subset(Value* predicate) {
-  return builder_.CreateIntrinsic(intrinsic::nvvm_vote_ballot_sync, {members_, predicate});
+Value* Warp::read_lane(Builder& builder, Value* members, Value* word, Value* lane) const {
+  return builder.CreateIntrinsic(intrinsic::nvvm_shfl_sync_idx_i32,
+                                 {members, word, lane, builder.getInt32(last_lane)});
 }
 
-void Warp::synchronize() {
-  builder_.CreateIntrinsic(intrinsic::nvvm_bar_warp_sync, {members_});
+Value* Warp::read_partner(Builder& builder, Value* word, unsigned bit) const {
+  return builder.CreateIntrinsic(
+      intrinsic::nvvm_shfl_sync_bfly_i32,
+      {gpu::all_lanes(builder), word, builder.getInt32(bit), builder.getInt32(last_lane)});
 }
 
-Value* Warp::ballot(Value* predicate) {
-  Value* votes = predicate == builder_.getTrue() ? members_ : subset(predicate);
-  std::map<int, std::uint32_t> lanes_by_shift;
-  for (unsigned lane = 0; lane < simdgroup_width; ++lane) {
-    lanes_by_shift[static_cast<int>(lane) - static_cast<int>(warp_lane(lane))] |= 1U << lane;
-  }
-  Value* result = builder_.getInt32(0);
-  for (const auto& [shift, lanes] : lanes_by_shift) {
-    Value* moved = shift < 0 ? builder_.CreateLShr(votes, -shift) : builder_.CreateShl(votes, shift);
-    result = builder_.CreateOr(result, builder_.CreateAnd(moved, builder_.getInt32(lanes)));
-  }
-  return result;
-}
-
-Value* Warp::exchange(intrinsic::ID mode, Value* value, Value* operand) {
-  Value* bits = builder_.CreateBitCast(value, builder_.getInt32Ty());
-  Value* moved = builder_.CreateIntrinsic(mode, {members_, bits, operand, builder_.getInt32(last_lane)});
-  return builder_.CreateBitCast(moved, value->getType());
-}
-
-Value* Warp::shuffle(Value* value, Value* source) {
-  Value* lane = warp_lane(source);
-  Value* moved = exchange(intrinsic::nvvm_shfl_sync_idx_i32, value, lane);
-  if (is_full()) return moved;
-  Value* is_member = builder_.CreateTrunc(builder_.CreateLShr(members_, lane), builder_.getInt1Ty());
-  return builder_.CreateSelect(is_member, moved, llvm::Constant::getNullValue(value->getType()));
-}
-
-Value* Warp::reduce(Reduction reduction, Value* value) {
-  if (value->getType()->isFloatTy()) {
-    const bool is_extreme = reduction == Reduction::min || reduction == Reduction::max;
-    return is_extreme ? float_extreme(reduction, value) : butterfly(reduction, value);
-  }
+Value* Warp::reduce_integers(Builder& builder, Value* members, Reduction reduction, Value* word) const {
   const intrinsic::ID redux = redux_instruction(reduction);
-  if (gpu_.capability < 80 || redux == intrinsic::not_intrinsic) return butterfly(reduction, value);
-  return builder_.CreateIntrinsic(redux, {value, members_});
+  if (capability_ < 80 || redux == intrinsic::not_intrinsic) return nullptr;
+  return builder.CreateIntrinsic(redux, {word, members});
 }
 
-// Floats sort like signed integers once the negative ones are reversed. A NaN takes the key that always
-// loses, and that key stands for a NaN itself.
-Value* Warp::float_extreme(Reduction reduction, Value* value) {
-  const auto reverse_negatives = [&](Value* bits) {
-    return builder_.CreateXor(bits, builder_.CreateLShr(builder_.CreateAShr(bits, 31), 1));
-  };
-  Value* loser =
-      llvm::ConstantInt::getSigned(builder_.getInt32Ty(), reduction == Reduction::min ? INT_MAX : INT_MIN);
-  Value* key = builder_.CreateSelect(builder_.CreateFCmpUNO(value, value), loser,
-                                     reverse_negatives(builder_.CreateBitCast(value, builder_.getInt32Ty())));
-  return builder_.CreateBitCast(reverse_negatives(reduce(reduction, key)), value->getType());
+void Warp::synchronize(Builder& builder, Value* members) const {
+  builder.CreateIntrinsic(intrinsic::nvvm_bar_warp_sync, {members});
 }
 
-Value* Warp::combine(Reduction reduction, Value* left, Value* right) {
-  const bool is_float = left->getType()->isFloatTy();
-  switch (reduction) {
-    case Reduction::sum:
-      return is_float ? builder_.CreateFAdd(left, right) : builder_.CreateAdd(left, right);
-    case Reduction::product:
-      return is_float ? builder_.CreateFMul(left, right) : builder_.CreateMul(left, right);
-    case Reduction::min:
-      return builder_.CreateBinaryIntrinsic(intrinsic::smin, left, right);
-    case Reduction::max:
-      return builder_.CreateBinaryIntrinsic(intrinsic::smax, left, right);
-    case Reduction::unsigned_min:
-      return builder_.CreateBinaryIntrinsic(intrinsic::umin, left, right);
-    case Reduction::unsigned_max:
-      return builder_.CreateBinaryIntrinsic(intrinsic::umax, left, right);
-    case Reduction::bit_and:
-      return builder_.CreateAnd(left, right);
-    case Reduction::bit_or:
-      return builder_.CreateOr(left, right);
-    case Reduction::bit_xor:
-      break;
-  }
-  return builder_.CreateXor(left, right);
-}
-
-bool Warp::is_full() const {
-  return members_ == all_lanes(builder_);
-}
-
-Value* Warp::butterfly(Reduction reduction, Value* value) {
-  if (is_full()) return full_butterfly(reduction, value);
-
-  llvm::Instruction* next = &*builder_.GetInsertPoint();
-  llvm::Instruction* full_end = nullptr;
-  llvm::Instruction* sparse_end = nullptr;
-  llvm::SplitBlockAndInsertIfThenElse(builder_.CreateICmpEQ(members_, all_lanes(builder_)),
-                                      next->getIterator(), &full_end, &sparse_end,
-                                      llvm::MDBuilder(builder_.getContext()).createLikelyBranchWeights());
-  builder_.SetInsertPoint(full_end);
-  Value* full = Warp(builder_, gpu_, all_lanes(builder_)).full_butterfly(reduction, value);
-  builder_.SetInsertPoint(sparse_end);
-  Value* sparse = sparse_butterfly(reduction, value);
-
-  builder_.SetInsertPoint(next);
-  llvm::PHINode* result = builder_.CreatePHI(value->getType(), 2);
-  result->addIncoming(full, full_end->getParent());
-  result->addIncoming(sparse, sparse_end->getParent());
-  return result;
-}
-
-Value* Warp::full_butterfly(Reduction reduction, Value* value) {
-  for (const unsigned distance : butterfly_distances) {
-    Value* other =
-        exchange(intrinsic::nvvm_shfl_sync_bfly_i32, value, builder_.getInt32(warp_lane(distance)));
-    value = combine(reduction, value, other);
-  }
-  return value;
-}
-
-// Lanes that differ only in the bits already done hold the same partial result. So where a lane's partner is
-// not a member, any member of the partner's class stands in for it, and the order of operations stays the
-// full one's.
-Value* Warp::sparse_butterfly(Reduction reduction, Value* value) {
-  Value* lane = builder_.CreateIntrinsic(intrinsic::nvvm_read_ptx_sreg_laneid, {});
-  unsigned bits_left = last_lane;
-  for (const unsigned distance : butterfly_distances) {
-    const unsigned bit = warp_lane(distance);
-    Value* partner = builder_.CreateAnd(builder_.CreateXor(lane, bit), bits_left);
-    Value* partner_class = builder_.CreateShl(builder_.getInt32(lanes_without(bits_left)), partner);
-    Value* stand_ins = builder_.CreateAnd(partner_class, members_);
-    Value* first = builder_.CreateBinaryIntrinsic(intrinsic::cttz, stand_ins, builder_.getFalse());
-    Value* other = exchange(intrinsic::nvvm_shfl_sync_idx_i32, value, first);
-    value = builder_.CreateSelect(builder_.CreateIsNull(stand_ins), value, combine(reduction, value, other));
-    bits_left &= ~bit;
-  }
-  return value;
+// Not the aligned form: warps may meet at different barriers.
+void Warp::threadgroup_barrier(Builder& builder) const {
+  builder.CreateIntrinsic(intrinsic::nvvm_barrier_cta_sync_all, {builder.getInt32(0)});
 }
 
 }  // namespace galvan::ptx

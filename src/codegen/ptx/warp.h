@@ -1,50 +1,41 @@
 #pragma once
 
-#include <llvm/IR/IRBuilder.h>
-
-#include "codegen/ptx/gpu.h"
-#include "ir/primitives.h"
+#include "codegen/gpu/hardware.h"
 
 namespace galvan::ptx {
 
-inline llvm::Value* all_lanes(llvm::IRBuilder<>& builder) {
-  return builder.getInt32(~0U);
-}
-
-/// Builds SIMD operations for the lanes in `members`, a mask in the warp's own lane order. Exactly those
-/// lanes must run the code. Lane numbers and ballots that go in and out are Metal's.
-class Warp {
+/// NVIDIA's instructions. A warp is a simdgroup.
+class Warp final : public gpu::Hardware {
  public:
-  Warp(llvm::IRBuilder<>& builder, const Gpu& gpu, llvm::Value* members)
-      : builder_(builder), gpu_(gpu), members_(members) {}
+  /// `capability` is 90 for sm_90. With `lanes_in_matrix_order`, Metal's lane `b4 b3 b2 b1 b0` runs on the
+  /// warp's lane `b4 b2 b1 b3 b0`. That turns Apple's layout of an 8x8 matrix into the tensor cores'. It
+  /// needs full simdgroups.
+  Warp(unsigned capability, bool lanes_in_matrix_order)
+      : capability_(capability), lanes_in_matrix_order_(lanes_in_matrix_order) {}
 
-  /// Metal's number for the thread whose number, counted in the warp's order, is `index`.
-  static llvm::Value* metal_index(llvm::IRBuilder<>& builder, const Gpu& gpu, llvm::Value* index);
+  unsigned lanes_in_step() const override { return 1; }
 
-  /// The members for which `predicate` holds, as a new `members`.
-  llvm::Value* subset(llvm::Value* predicate);
-  /// Orders the members' memory accesses.
-  void synchronize();
+  llvm::Value* thread_in_block(Builder& builder, unsigned axis) const override;
+  llvm::Value* block_in_grid(Builder& builder, unsigned axis) const override;
+  llvm::Value* own_lane(Builder& builder) const override;
 
-  // As the primitives of the same names. A reduction may split the builder's block.
-  llvm::Value* ballot(llvm::Value* predicate);
-  llvm::Value* shuffle(llvm::Value* value, llvm::Value* source);
-  llvm::Value* reduce(ir::Reduction reduction, llvm::Value* value);
+  bool reorders_lanes() const override { return lanes_in_matrix_order_; }
+  llvm::Value* metal_index(Builder& builder, llvm::Value* index) const override;
+  llvm::Value* hardware_lane(Builder& builder, llvm::Value* metal_lane) const override;
+
+  llvm::Value* vote(Builder& builder, llvm::Value* members, llvm::Value* predicate) const override;
+  llvm::Value* read_lane(Builder& builder, llvm::Value* members, llvm::Value* word,
+                         llvm::Value* lane) const override;
+  llvm::Value* read_partner(Builder& builder, llvm::Value* word, unsigned bit) const override;
+  llvm::Value* reduce_integers(Builder& builder, llvm::Value* members, ir::Reduction reduction,
+                               llvm::Value* word) const override;
+
+  void synchronize(Builder& builder, llvm::Value* members) const override;
+  void threadgroup_barrier(Builder& builder) const override;
 
  private:
-  bool is_full() const;
-  unsigned warp_lane(unsigned metal_lane);
-  llvm::Value* warp_lane(llvm::Value* metal_lane);
-  llvm::Value* exchange(llvm::Intrinsic::ID mode, llvm::Value* value, llvm::Value* operand);
-  llvm::Value* combine(ir::Reduction reduction, llvm::Value* left, llvm::Value* right);
-  llvm::Value* float_extreme(ir::Reduction reduction, llvm::Value* value);
-  llvm::Value* butterfly(ir::Reduction reduction, llvm::Value* value);
-  llvm::Value* full_butterfly(ir::Reduction reduction, llvm::Value* value);
-  llvm::Value* sparse_butterfly(ir::Reduction reduction, llvm::Value* value);
-
-  llvm::IRBuilder<>& builder_;
-  const Gpu& gpu_;
-  llvm::Value* members_;
+  unsigned capability_;
+  bool lanes_in_matrix_order_;
 };
 
 }  // namespace galvan::ptx

@@ -4,17 +4,16 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include <tuple>
 #include <vector>
 
+#include "codegen/gpu/launch_values.h"
+#include "codegen/gpu/loop_analyses.h"
+#include "codegen/gpu/memory_accesses.h"
 #include "codegen/ptx/alignment_prover.h"
-#include "codegen/ptx/launch_values.h"
-#include "codegen/ptx/loop_analyses.h"
-#include "codegen/ptx/memory_accesses.h"
-#include "ir/kernel.h"
+#include "ir/block_moves.h"
 
 namespace galvan::ptx {
 namespace {
@@ -41,20 +40,6 @@ struct Access {
 
 /// Accesses that fill an aligned block, in the order of their addresses.
 using Run = llvm::SmallVector<Access, 4>;
-
-bool is_plain_access_to_memory(const Instruction& instruction) {
-  return llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction) && !instruction.isAtomic() &&
-         llvm::getLoadStoreAddressSpace(&instruction) != ir::thread_space;
-}
-
-void trust_only_scalar_alignment(llvm::Function& function) {
-  for (Instruction& access : llvm::instructions(function)) {
-    if (!is_plain_access_to_memory(access)) continue;
-    llvm::Type* scalar = llvm::getLoadStoreType(&access)->getScalarType();
-    const llvm::Align trusted = std::min(function.getDataLayout().getABITypeAlign(scalar), word_alignment);
-    llvm::setLoadStoreAlignment(&access, std::min(llvm::getLoadStoreAlignment(&access), trusted));
-  }
-}
 
 class RunFinder {
  public:
@@ -102,7 +87,7 @@ class RunFinder {
   void search(llvm::BasicBlock& block) {
     llvm::MapVector<Key, llvm::SmallVector<Access>> groups;
     for (Instruction& instruction : block) {
-      if (!is_plain_access_to_memory(instruction)) continue;
+      if (!gpu::is_plain_access_to_memory(instruction)) continue;
       Access access{&instruction, static_cast<std::int64_t>(
                                       layout_.getTypeStoreSize(llvm::getLoadStoreType(&instruction)))};
       const Key key = locate(access);
@@ -145,7 +130,7 @@ class RunFinder {
   }
 
   const llvm::DataLayout& layout_;
-  LoopAnalyses analyses_;
+  gpu::LoopAnalyses analyses_;
   llvm::ScalarEvolution& evolution_ = analyses_.evolution;
   AlignmentProver prover_;
 };
@@ -181,7 +166,7 @@ void add_fallback(llvm::Function& function, const Conditions& conditions) {
   llvm::IRBuilder<> builder(&entry);
   Value* stray_bits = builder.getInt8(0);
   for (const auto& [offset, bits] : conditions) {
-    Value* low_byte = read_parameter(builder, builder.getInt8Ty(), offset);
+    Value* low_byte = gpu::read_parameter(builder, builder.getInt8Ty(), offset);
     stray_bits = builder.CreateOr(stray_bits, builder.CreateAnd(low_byte, (1 << bits) - 1));
   }
   builder.CreateCondBr(builder.CreateIsNull(stray_bits), body, llvm::cast<llvm::BasicBlock>(copies[body]));
@@ -190,8 +175,8 @@ void add_fallback(llvm::Function& function, const Conditions& conditions) {
 }  // namespace
 
 void align_neighbouring_accesses(llvm::Function& function) {
-  split_block_moves(function);
-  trust_only_scalar_alignment(function);
+  ir::expand_short_block_moves(function);
+  gpu::trust_only_scalar_alignment(function);
   const RunFinder found(function);
   for (const Run& run : found.certain_runs) align(run);
   if (found.conditional_runs.empty()) return;

@@ -1,12 +1,12 @@
-#include "codegen/ptx/memory_accesses.h"
+#include "codegen/gpu/memory_accesses.h"
 
-#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
 
 #include "ir/objects_behind.h"
 
-namespace galvan::ptx {
+namespace galvan::gpu {
 namespace {
 
 using llvm::Value;
@@ -20,45 +20,19 @@ const Value* accessed_pointer(const llvm::Instruction& instruction) {
   return llvm::getLoadStorePointerOperand(&instruction);
 }
 
-// Returns whether the loads and stores have taken the call's place.
-bool split(llvm::MemIntrinsic& call) {
-  constexpr std::uint64_t most_pieces = 32;
-  auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&call);
-  llvm::Align unit = std::min(call.getDestAlign().valueOrOne(), word_alignment);
-  if (copy) unit = std::min(unit, copy->getSourceAlign().valueOrOne());
-  call.setDestAlignment(unit);
-  if (copy) copy->setSourceAlignment(unit);
-
-  const auto* length = llvm::dyn_cast<llvm::ConstantInt>(call.getLength());
-  if (!length || call.isVolatile()) return false;
-  unit = llvm::commonAlignment(unit, length->getZExtValue());
-  const std::uint64_t count = length->getZExtValue() / unit.value();
-  if (count > most_pieces) return false;
-
-  llvm::IRBuilder<> builder(&call);
-  llvm::IntegerType* type = builder.getIntNTy(8 * unit.value());
-  const auto piece_of = [&](Value* block, std::uint64_t index) {
-    return builder.CreateConstInBoundsGEP1_64(type, block, index);
-  };
-  llvm::SmallVector<Value*> pieces;
-  for (std::uint64_t index = 0; index < count; ++index) {
-    // A memset's second argument is its byte.
-    Value* source = call.getArgOperand(1);
-    pieces.push_back(copy ? builder.CreateLoad(type, piece_of(source, index))
-                          : builder.CreateBitCast(builder.CreateVectorSplat(unit.value(), source), type));
-  }
-  for (std::uint64_t index = 0; index < count; ++index) {
-    builder.CreateStore(pieces[index], piece_of(call.getRawDest(), index));
-  }
-  return true;
-}
-
 }  // namespace
 
-void split_block_moves(llvm::Function& function) {
-  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
-    auto* call = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction);
-    if (call && split(*call)) call->eraseFromParent();
+bool is_plain_access_to_memory(const llvm::Instruction& instruction) {
+  return llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction) && !instruction.isAtomic() &&
+         llvm::getLoadStoreAddressSpace(&instruction) != ir::thread_space;
+}
+
+void trust_only_scalar_alignment(llvm::Function& function) {
+  for (llvm::Instruction& access : llvm::instructions(function)) {
+    if (!is_plain_access_to_memory(access)) continue;
+    llvm::Type* scalar = llvm::getLoadStoreType(&access)->getScalarType();
+    const llvm::Align trusted = std::min(function.getDataLayout().getABITypeAlign(scalar), llvm::Align(4));
+    llvm::setLoadStoreAlignment(&access, std::min(llvm::getLoadStoreAlignment(&access), trusted));
   }
 }
 
@@ -89,14 +63,15 @@ void mark_read_only_loads(ir::Kernel& kernel) {
   }
 }
 
-void narrow_atomic_scopes(llvm::Function& function) {
+void narrow_atomic_scopes(llvm::Function& function, std::string_view threadgroup_scope,
+                          std::string_view device_scope) {
   for (llvm::Instruction& instruction : llvm::instructions(function)) {
     const Value* pointer = accessed_pointer(instruction);
     if (!pointer || !instruction.isAtomic()) continue;
     const bool is_shared = pointer->getType()->getPointerAddressSpace() == ir::threadgroup_space;
-    llvm::setAtomicSyncScopeID(&instruction,
-                               function.getContext().getOrInsertSyncScopeID(is_shared ? "block" : "device"));
+    llvm::setAtomicSyncScopeID(&instruction, function.getContext().getOrInsertSyncScopeID(
+                                                 is_shared ? threadgroup_scope : device_scope));
   }
 }
 
-}  // namespace galvan::ptx
+}  // namespace galvan::gpu

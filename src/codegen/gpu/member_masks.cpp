@@ -1,14 +1,13 @@
-#include "codegen/ptx/member_masks.h"
+#include "codegen/gpu/member_masks.h"
 
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/IRBuilder.h>
 
-#include "codegen/ptx/warp.h"
 #include "ir/control_tree.h"
 #include "ir/primitives.h"
 #include "ir/uniformity.h"
 
-namespace galvan::ptx {
+namespace galvan::gpu {
 namespace {
 
 using ir::ControlNode;
@@ -54,21 +53,23 @@ Value* branches_to(llvm::IRBuilder<>& builder, llvm::BranchInst& branch, const B
 
 class Rebuilder {
  public:
-  Rebuilder(llvm::Function& function, const Gpu& gpu, LaunchFacts facts)
+  Rebuilder(llvm::Function& function, const Hardware& hardware, LaunchFacts facts)
       : function_(function),
-        gpu_(gpu),
+        hardware_(hardware),
         tree_(function),
-        uniformity_(tree_, facts.lanes_in_one_row),
+        uniformity_(hardware.lanes_in_step() > simdgroup_width
+                        ? ir::Uniformity::across_simdgroups(tree_)
+                        : ir::Uniformity(tree_, facts.lanes_in_one_row)),
         builder_(function.getEntryBlock().getTerminator()),
         all_members_(lanes_with_a_thread(builder_, facts)) {}
 
-  std::vector<MaskedCall> run() {
+  MemberMasks run() {
     const ControlNode& body = *tree_.root().children.front();
     find_returning_blocks();
     plan(body, false);
     if (!rebuilt_.contains(&body)) {
       note_calls(body, all_members_);
-      return std::move(calls_);
+      return {.calls = std::move(calls_)};
     }
     for (BasicBlock* block : tree_.blocks()) {
       if (mailboxes_.contains(block)) route_through_mailbox(*block);
@@ -77,12 +78,11 @@ class Rebuilder {
     builder_.SetInsertPoint(&function_.getEntryBlock());
     emit(body, {.members = all_members_});
     builder_.CreateRetVoid();
-    return std::move(calls_);
+    return {.calls = std::move(calls_), .has_divergent_barriers = !escorted_.empty()};
   }
 
  private:
-  // Branches to these blocks stay as they are. Neither a ballot nor a barrier waits for a lane that has
-  // returned.
+  // Neither a ballot nor a barrier waits for a lane that has gone to one of these blocks.
   void find_returning_blocks() {
     for (BasicBlock* block : llvm::reverse(tree_.blocks())) {
       const bool is_empty = block->getFirstNonPHIIt()->isTerminator();
@@ -201,8 +201,7 @@ class Rebuilder {
     Value* is_reached = all_come
                             ? static_cast<Value*>(builder_.getTrue())
                             : builder_.CreateLoad(builder_.getInt1Ty(), mailboxes_[node.block].is_reached);
-    Lanes inner{.members =
-                    needs_ballot(node) ? Warp(builder_, gpu_, voters).subset(is_reached) : outer.members};
+    Lanes inner{.members = needs_ballot(node) ? hardware_.vote(builder_, voters, is_reached) : outer.members};
     if (escorted_.contains(&node)) {
       inner.party = outer.present();
       inner.is_member = is_reached;
@@ -266,7 +265,9 @@ class Rebuilder {
     llvm::Instruction& branch = *block.getTerminator();
     for (unsigned index = 0; index < branch.getNumSuccessors(); ++index) {
       const BasicBlock& to = *branch.getSuccessor(index);
-      if (!returning_.contains(&to) && !stays(to)) branch.setSuccessor(index, &done);
+      // Where lanes run in step, the work on a branch that never comes back could be put off past a barrier.
+      const bool leaves = returning_.contains(&to) ? hardware_.lanes_in_step() > 1 : !stays(to);
+      if (leaves) branch.setSuccessor(index, &done);
     }
   }
 
@@ -319,7 +320,7 @@ class Rebuilder {
   }
 
   llvm::Function& function_;
-  const Gpu& gpu_;
+  const Hardware& hardware_;
   const ir::ControlTree tree_;
   const ir::Uniformity uniformity_;
   llvm::IRBuilder<> builder_;
@@ -334,8 +335,8 @@ class Rebuilder {
 
 }  // namespace
 
-std::vector<MaskedCall> make_member_masks(llvm::Function& function, const Gpu& gpu, LaunchFacts facts) {
-  return Rebuilder(function, gpu, facts).run();
+MemberMasks make_member_masks(llvm::Function& function, const Hardware& hardware, LaunchFacts facts) {
+  return Rebuilder(function, hardware, facts).run();
 }
 
-}  // namespace galvan::ptx
+}  // namespace galvan::gpu

@@ -1,8 +1,8 @@
-#include "codegen/ptx/launch_values.h"
+#include "codegen/gpu/launch_values.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 
-namespace galvan::ptx {
+namespace galvan::gpu {
 
 llvm::LoadInst* read_parameter(llvm::IRBuilder<>& builder, llvm::Type* type, std::uint64_t offset) {
   llvm::Value* block = builder.GetInsertBlock()->getParent()->getArg(0);
@@ -21,8 +21,8 @@ std::optional<std::uint64_t> parameter_offset(const llvm::Value& value) {
   const auto* block = llvm::dyn_cast<llvm::Argument>(
       llvm::GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset, layout));
   const auto place = static_cast<std::uint64_t>(offset);
-  if (!block || place >= block->getPassPointeeByValueCopySize(layout)) return std::nullopt;
+  if (!block || place >= layout.getTypeAllocSize(block->getPointeeInMemoryValueType())) return std::nullopt;
   return place;
 }
 
-}  // namespace galvan::ptx
+}  // namespace galvan::gpu

@@ -1,15 +1,15 @@
-#include "codegen/ptx/register_arrays.h"
+#include "codegen/gpu/register_arrays.h"
 
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
-#include "codegen/ptx/loop_analyses.h"
+#include "codegen/gpu/loop_analyses.h"
 #include "ir/convergence.h"
 #include "ir/pass_runner.h"
 #include "ir/primitives.h"
 
-namespace galvan::ptx {
+namespace galvan::gpu {
 namespace {
 
 constexpr int deepest_nest = 4;
@@ -75,4 +75,4 @@ void unroll_for_registers(llvm::Function& function, ir::PassRunner& passes) {
   }
 }
 
-}  // namespace galvan::ptx
+}  // namespace galvan::gpu

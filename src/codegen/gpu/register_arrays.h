@@ -8,11 +8,11 @@ namespace galvan::ir {
 class PassRunner;
 }  // namespace galvan::ir
 
-namespace galvan::ptx {
+namespace galvan::gpu {
 
 /// Unrolls the loops that index small private arrays, far past LLVM's own limit, so that the arrays become
 /// registers: private memory is as slow as device memory. Short loops of matrix products go too, so that
 /// their steps can merge.
 void unroll_for_registers(llvm::Function& function, ir::PassRunner& passes);
 
-}  // namespace galvan::ptx
+}  // namespace galvan::gpu

@@ -1,4 +1,4 @@
-#include "codegen/ptx/arguments.h"
+#include "codegen/gpu/arguments.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/IRBuilder.h>
@@ -9,9 +9,9 @@
 
 #include "ir/threadgroup_memory.h"
 #include "model/compiled_kernel.h"
-#include "model/ptx_abi.h"
+#include "model/gpu_abi.h"
 
-namespace galvan::ptx {
+namespace galvan::gpu {
 namespace {
 
 using llvm::Value;
@@ -51,8 +51,8 @@ std::uint32_t choose_embedded(const ir::Kernel& kernel, std::uint32_t inline_arg
   for (auto [parameter, argument] : llvm::zip(kernel.signature.parameters, kernel.entry->args())) {
     if (parameter.space == AddressSpace::threadgroup) continue;
     const std::uint32_t bit = inline_arguments & 1U << parameter.index;
-    if (bit != 0 && parameter.type.alignment <= ptx_block_alignment && read_only_pointers(argument) &&
-        lay_out_ptx_block(kernel.signature, chosen | bit).size <= max_ptx_block_bytes) {
+    if (bit != 0 && parameter.type.alignment <= parameter_alignment && read_only_pointers(argument) &&
+        lay_out_parameters(kernel.signature, chosen | bit).size <= max_parameter_bytes) {
       chosen |= bit;
     }
   }
@@ -83,20 +83,21 @@ llvm::GlobalVariable& declare_shared_memory(llvm::Module& module) {
   return *memory;
 }
 
-llvm::Function& create_kernel(ir::Kernel& kernel, std::uint32_t block_size) {
+llvm::Function& create_kernel(ir::Kernel& kernel, std::uint32_t block_size,
+                              const KernelConvention& convention) {
   llvm::LLVMContext& context = *kernel.context;
   auto* type =
-      llvm::FunctionType::get(llvm::Type::getVoidTy(context), {llvm::PointerType::get(context, 0)}, false);
+      llvm::FunctionType::get(llvm::Type::getVoidTy(context),
+                              {llvm::PointerType::get(context, convention.block_address_space)}, false);
   llvm::Function& function =
       *llvm::Function::Create(type, llvm::GlobalValue::ExternalLinkage, "", *kernel.module);
   function.takeName(kernel.entry);
-  function.setCallingConv(llvm::CallingConv::PTX_Kernel);
+  function.setCallingConv(convention.calling_convention);
   function.addFnAttrs(llvm::AttrBuilder(context, kernel.entry->getAttributes().getFnAttrs()));
-  function.addParamAttrs(0,
-                         llvm::AttrBuilder(context)
-                             .addByValAttr(llvm::ArrayType::get(llvm::Type::getInt8Ty(context), block_size))
-                             .addAlignmentAttr(ptx_block_alignment)
-                             .addAttribute("nvvm.grid_constant"));
+  llvm::Type* block = llvm::ArrayType::get(llvm::Type::getInt8Ty(context), block_size);
+  function.addParamAttrs(0, llvm::AttrBuilder(context)
+                                .addTypeAttr(convention.block_passing, block)
+                                .addAlignmentAttr(parameter_alignment));
   function.splice(function.end(), kernel.entry);
   return function;
 }
@@ -131,14 +132,14 @@ Value* load_threadgroup_address(llvm::IRBuilder<>& builder, Value* slot, Value& 
 
 }  // namespace
 
-BoundArguments bind_arguments(ir::Kernel& kernel, LaunchFacts facts) {
+BoundArguments bind_arguments(ir::Kernel& kernel, LaunchFacts facts, const KernelConvention& convention) {
   llvm::GlobalVariable& shared_memory = declare_shared_memory(*kernel.module);
   const BoundArguments bound{
       .embedded_arguments = choose_embedded(kernel, facts.inline_arguments),
       .static_threadgroup_bytes = ir::place_threadgroup_variables(kernel, shared_memory)};
-  const PtxBlockLayout layout = lay_out_ptx_block(kernel.signature, bound.embedded_arguments);
+  const ParameterLayout layout = lay_out_parameters(kernel.signature, bound.embedded_arguments);
 
-  llvm::Function& function = create_kernel(kernel, layout.size);
+  llvm::Function& function = create_kernel(kernel, layout.size, convention);
   llvm::IRBuilder<> builder(split_off_prologue(function));
   for (auto [parameter, argument, slot] :
        llvm::zip(kernel.signature.parameters, kernel.entry->args(), layout.slots)) {
@@ -156,4 +157,4 @@ BoundArguments bind_arguments(ir::Kernel& kernel, LaunchFacts facts) {
   return bound;
 }
 
-}  // namespace galvan::ptx
+}  // namespace galvan::gpu

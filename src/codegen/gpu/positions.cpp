@@ -1,4 +1,4 @@
-#include "codegen/ptx/positions.h"
+#include "codegen/gpu/positions.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/MDBuilder.h>
@@ -6,11 +6,10 @@
 #include <array>
 #include <cstddef>
 
-#include "codegen/ptx/launch_values.h"
-#include "codegen/ptx/warp.h"
+#include "codegen/gpu/launch_values.h"
 #include "ir/primitives.h"
 
-namespace galvan::ptx {
+namespace galvan::gpu {
 namespace {
 
 using ir::Primitive;
@@ -21,18 +20,17 @@ namespace intrinsic = llvm::Intrinsic;
 /// Computes every position once. What the kernel does not use is removed later.
 class Positions {
  public:
-  Positions(llvm::IRBuilder<>& builder, const Gpu& gpu, LaunchFacts facts) : builder_(builder) {
-    read_geometry(facts);
+  Positions(llvm::IRBuilder<>& builder, const Hardware& hardware, LaunchFacts facts) : builder_(builder) {
+    read_geometry(hardware, facts);
     Triple in_block;
-    for (unsigned axis = 0; axis < 3; ++axis)
-      in_block[axis] = builder.CreateIntrinsic(thread_registers[axis], {});
+    for (unsigned axis = 0; axis < 3; ++axis) in_block[axis] = hardware.thread_in_block(builder, axis);
 
-    if (facts.lanes_in_one_row || (facts.whole_groups && !gpu.lanes_in_matrix_order)) {
-      in_block[0] = Warp::metal_index(builder, gpu, in_block[0]);
+    if (facts.lanes_in_one_row || (facts.whole_groups && !hardware.reorders_lanes())) {
+      in_block[0] = hardware.metal_index(builder, in_block[0]);
       take_from_block(in_block);
     } else {
-      Value* index = ptx_block_has_group_shape(facts) ? flatten(in_block, dispatch_size_) : in_block[0];
-      derive_from_index(Warp::metal_index(builder, gpu, index));
+      Value* index = block_has_group_shape(facts) ? flatten(in_block, dispatch_size_) : in_block[0];
+      derive_from_index(hardware.metal_index(builder, index));
     }
     if (facts.whole_groups) exists_ = builder.getTrue();
     lane_ = builder.CreateAnd(facts.lanes_in_one_row ? in_group_[0] : index_, simdgroup_width - 1);
@@ -72,17 +70,17 @@ class Positions {
     return values.at(ir::constant_argument(call, 0));
   }
 
-  void read_geometry(LaunchFacts facts) {
+  void read_geometry(const Hardware& hardware, LaunchFacts facts) {
     llvm::MDNode* size_range =
         llvm::MDBuilder(builder_.getContext()).createRange({32, 1}, {32, max_threads_per_group + 1});
     for (unsigned axis = 0; axis < 3; ++axis) {
-      llvm::LoadInst* size = read_header(builder_, offsetof(PtxHeader, geometry.group_size), axis);
+      llvm::LoadInst* size = read_header(builder_, offsetof(LaunchHeader, geometry.group_size), axis);
       size->setMetadata(llvm::LLVMContext::MD_range, size_range);
       size_[axis] = dispatch_size_[axis] = size;
-      threads_[axis] = read_header(builder_, offsetof(PtxHeader, geometry.threads), axis);
-      groups_[axis] = read_header(builder_, offsetof(PtxHeader, geometry.groups), axis);
-      group_[axis] = builder_.CreateNUWAdd(builder_.CreateIntrinsic(block_registers[axis], {}),
-                                           read_header(builder_, offsetof(PtxHeader, first_group), axis));
+      threads_[axis] = read_header(builder_, offsetof(LaunchHeader, geometry.threads), axis);
+      groups_[axis] = read_header(builder_, offsetof(LaunchHeader, geometry.groups), axis);
+      group_[axis] = builder_.CreateNUWAdd(hardware.block_in_grid(builder_, axis),
+                                           read_header(builder_, offsetof(LaunchHeader, first_group), axis));
       if (facts.whole_groups) continue;
       Value* left = builder_.CreateNUWSub(threads_[axis], builder_.CreateNUWMul(group_[axis], size));
       size_[axis] = builder_.CreateBinaryIntrinsic(intrinsic::umin, size, left);
@@ -129,14 +127,14 @@ class Positions {
 
 }  // namespace
 
-void lower_positions(llvm::Function& function, const Gpu& gpu, LaunchFacts facts) {
+void lower_positions(llvm::Function& function, const Hardware& hardware, LaunchFacts facts) {
   llvm::BasicBlock& prologue = function.getEntryBlock();
   for (llvm::Instruction& instruction : llvm::make_early_inc_range(prologue)) {
     if (llvm::isa<llvm::AllocaInst>(instruction)) instruction.moveBefore(prologue.begin());
   }
   llvm::BasicBlock* body = prologue.splitBasicBlock(prologue.getFirstNonPHIOrDbgOrAlloca());
   llvm::IRBuilder<> builder(prologue.getTerminator());
-  const Positions positions(builder, gpu, facts);
+  const Positions positions(builder, hardware, facts);
 
   for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
     const auto primitive = ir::primitive_of(instruction);
@@ -153,4 +151,4 @@ void lower_positions(llvm::Function& function, const Gpu& gpu, LaunchFacts facts
   prologue.getTerminator()->eraseFromParent();
 }
 
-}  // namespace galvan::ptx
+}  // namespace galvan::gpu

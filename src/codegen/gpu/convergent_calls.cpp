@@ -1,11 +1,9 @@
-#include "codegen/ptx/convergent_calls.h"
+#include "codegen/gpu/convergent_calls.h"
 
-#include <llvm/IR/IntrinsicsNVPTX.h>
-
-#include "codegen/ptx/warp.h"
+#include "codegen/gpu/simdgroup.h"
 #include "ir/primitives.h"
 
-namespace galvan::ptx {
+namespace galvan::gpu {
 namespace {
 
 using ir::Primitive;
@@ -21,18 +19,17 @@ bool follows_synchronization(const llvm::CallInst& call) {
   return false;
 }
 
-llvm::Value* lower(llvm::CallInst& call, Primitive primitive, llvm::IRBuilder<>& builder, Warp& warp) {
+llvm::Value* lower(llvm::CallInst& call, Primitive primitive, llvm::IRBuilder<>& builder,
+                   Simdgroup simdgroup) {
   switch (primitive) {
-    case Primitive::threadgroup_barrier:
-      // Not the aligned form: warps may meet at different barriers.
-      return builder.CreateIntrinsic(llvm::Intrinsic::nvvm_barrier_cta_sync_all, {builder.getInt32(0)});
     case Primitive::shuffle:
-      return warp.shuffle(call.getArgOperand(0), call.getArgOperand(1));
+      return simdgroup.shuffle(call.getArgOperand(0), call.getArgOperand(1));
     case Primitive::ballot:
-      return warp.ballot(builder.CreateIsNotNull(call.getArgOperand(0)));
+      return simdgroup.ballot(builder.CreateIsNotNull(call.getArgOperand(0)));
     case Primitive::reduce_int:
     case Primitive::reduce_float:
-      return warp.reduce(static_cast<ir::Reduction>(ir::constant_argument(call, 0)), call.getArgOperand(1));
+      return simdgroup.reduce(static_cast<ir::Reduction>(ir::constant_argument(call, 0)),
+                              call.getArgOperand(1));
     default:
       return nullptr;
   }
@@ -40,19 +37,22 @@ llvm::Value* lower(llvm::CallInst& call, Primitive primitive, llvm::IRBuilder<>&
 
 }  // namespace
 
-void lower_convergent_calls(std::span<const MaskedCall> calls, const Gpu& gpu) {
+void lower_convergent_calls(std::span<const MaskedCall> calls, const Hardware& hardware) {
   // Backwards, so that each call still sees the calls before it.
   for (const auto& [call, members] : llvm::reverse(calls)) {
     const Primitive primitive = *ir::primitive_of(*call);
     if (primitive == Primitive::matrix_product) continue;
     llvm::IRBuilder<> builder(call);
-    Warp warp(builder, gpu, members);
-    // Every SIMD function orders memory, as it does on a GPU whose lanes run in step. CUDA's own do not.
-    if (primitive != Primitive::threadgroup_barrier && !follows_synchronization(*call)) warp.synchronize();
-    llvm::Value* result = lower(*call, primitive, builder, warp);
+    if (primitive == Primitive::threadgroup_barrier) {
+      hardware.threadgroup_barrier(builder);
+    } else if (!follows_synchronization(*call)) {
+      // Every SIMD function orders memory, as it does on Apple's GPUs. The hardware's own do not.
+      hardware.synchronize(builder, members);
+    }
+    llvm::Value* result = lower(*call, primitive, builder, Simdgroup(builder, hardware, members));
     if (!call->use_empty()) call->replaceAllUsesWith(result);
     call->eraseFromParent();
   }
 }
 
-}  // namespace galvan::ptx
+}  // namespace galvan::gpu

@@ -1,18 +1,18 @@
-#include "model/ptx_abi.h"
+#include "model/gpu_abi.h"
 
 #include <cstddef>
 
 namespace galvan {
 
-PtxBlockLayout lay_out_ptx_block(const Signature& signature, std::uint32_t embedded_arguments) {
-  PtxBlockLayout layout{.size = sizeof(PtxHeader)};
+ParameterLayout lay_out_parameters(const Signature& signature, std::uint32_t embedded_arguments) {
+  ParameterLayout layout{.size = sizeof(LaunchHeader)};
   for (const Parameter& parameter : signature.parameters) {
     const bool embedded =
         parameter.space != AddressSpace::threadgroup && (embedded_arguments >> parameter.index & 1) != 0;
     // Kernels cast pointers to wider types, so only a reference's own alignment can be trusted.
     const std::size_t alignment = !embedded                ? sizeof(std::uint64_t)
                                   : parameter.is_reference ? parameter.type.alignment
-                                                           : ptx_block_alignment;
+                                                           : parameter_alignment;
     const std::uint32_t offset = (layout.size + alignment - 1) / alignment * alignment;
     layout.slots.push_back({offset, embedded});
     layout.size = offset + (embedded ? inline_capacity(parameter) : sizeof(std::uint64_t));

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <tuple>
+
+#include "codegen/gpu/hardware.h"
+
+namespace galvan::gpu {
+
+/// A lane's two elements of an 8x8 matrix.
+using Fragment = std::array<llvm::Value*, 2>;
+
+/// Builds 8x8 products from shuffles and fused multiply-adds. Products with an operand in common share its
+/// shuffles, so the builder must move forward through one block.
+class ShuffledProducts {
+ public:
+  ShuffledProducts(llvm::IRBuilder<>& builder, const Hardware& hardware)
+      : builder_(builder), hardware_(hardware) {}
+
+  /// `a * b + c`.
+  Fragment multiply(const Fragment& a, const Fragment& b, const Fragment& c);
+
+ private:
+  llvm::Value* fetch(llvm::Value* value, unsigned kept_bits, unsigned other_bits);
+
+  llvm::IRBuilder<>& builder_;
+  const Hardware& hardware_;
+  std::map<std::tuple<llvm::Value*, unsigned, unsigned>, llvm::Value*> shuffles_;
+};
+
+}  // namespace galvan::gpu
