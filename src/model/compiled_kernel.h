@@ -10,7 +10,7 @@
 
 namespace galvan {
 
-enum class Architecture { cpu, ptx, wgsl };
+enum class Architecture { cpu, ptx, wgsl, amdgpu };
 
 /// What WGSL code may count on. The defaults hold in every browser.
 struct WgslAdapter {
@@ -25,7 +25,7 @@ struct WgslAdapter {
 
 struct Target {
   Architecture architecture = Architecture::cpu;
-  /// `sm_90`, or LLVM's name for a processor, such as `x86-64-v3`. Empty means this machine's processor.
+  /// `sm_90`, `gfx942`, or a processor such as `x86-64-v3`. Empty means this machine's processor.
   std::string processor;
   WgslAdapter adapter;
 };
@@ -44,13 +44,13 @@ struct CompiledKernel {
   /// Holds only the parameters that the function constants leave switched on. The code takes them in this
   /// order.
   Signature signature;
-  /// An object file or PTX; assembly, if text was asked for.
+  /// An object file, a code object or PTX; assembly, if text was asked for.
   std::string code;
   /// The kernel's own threadgroup variables, a multiple of 16. Launch-sized threadgroup memory follows them.
   std::uint32_t static_threadgroup_bytes = 0;
   /// CPU: the memory that each simdgroup needs for private arrays and for values that outlive a barrier.
   std::uint64_t frame_bytes = 0;
-  /// PTX: those of `LaunchFacts::inline_arguments` that the code takes by value.
+  /// CUDA and ROCm: those of `LaunchFacts::inline_arguments` that the code takes by value.
   std::uint32_t embedded_arguments = 0;
   /// The kernel uses SIMD functions, lane or simdgroup numbers, or threadgroup memory. If not, a device may
   /// deal threads to lanes as it likes.
