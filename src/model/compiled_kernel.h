@@ -18,6 +18,8 @@ struct WgslAdapter {
   bool subgroups_of_32 = false;
   /// `fma` rounds once, which WGSL does not promise. If not, the code works it out with integers.
   bool fuses_multiply_add = false;
+  /// `pack2x16float` rounds to the nearest even half, which WGSL does not promise either.
+  bool packs_nearest_halves = false;
   std::uint32_t max_threads = 256;
   std::uint32_t max_workgroup_bytes = 16384;
   std::uint32_t max_storage_buffers = 8;

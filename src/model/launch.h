@@ -48,6 +48,9 @@ struct PipelineShape {
   /// For each parameter, the position of the first one whose argument lies in the same allocation, written
   /// or not. Empty if no two share one.
   std::vector<std::uint8_t> first_alias;
+  /// Bit n is set if buffer index n is an inline integer that 8 divides. Rows of that length start at whole
+  /// words, so narrow elements can be stored without atomics.
+  std::uint32_t multiples_of_8 = 0;
 
   auto operator<=>(const PipelineShape&) const = default;
 };
