@@ -60,7 +60,7 @@ void shape_accesses(ir::Kernel& kernel, ir::PassRunner& passes, Frame& frame, La
   ir::canonicalize_control_flow(thread, passes);
   const ir::ControlTree tree(thread);
   merge_accesses(tree, ir::Uniformity(tree, facts.lanes_in_one_row));
-  passes.run(thread, "dce,lcssa");
+  passes.run(thread, "instsimplify,dce,lcssa");
   ir::verify(*kernel.module, "shaping memory accesses");
 }
 
@@ -68,7 +68,8 @@ llvm::Function& widen_entry(ir::Kernel& kernel, VectorUnit unit, LaunchFacts fac
   llvm::Function* simdgroup = nullptr;
   {
     const ir::ControlTree tree(*kernel.entry);
-    simdgroup = widen(kernel, tree, ir::Uniformity(tree, facts.lanes_in_one_row), unit);
+    simdgroup =
+        widen(kernel, tree, ir::Uniformity(tree, facts.lanes_in_one_row), unit, facts.full_simdgroups);
   }
   std::exchange(kernel.entry, nullptr)->eraseFromParent();
   ir::verify(*kernel.module, "widening");
@@ -88,7 +89,7 @@ CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts fac
   llvm::GlobalVariable& threadgroup_memory = stand_in(module, "threadgroup_memory", ir::threadgroup_space);
   compiled.static_threadgroup_bytes = ir::place_threadgroup_variables(kernel, threadgroup_memory);
   compiled.observes_simdgroups = observes_simdgroups(kernel, threadgroup_memory);
-  if (!facts.lanes_in_one_row) derive_positions_from_index(*kernel.entry);
+  if (!facts.lanes_in_one_row) derive_positions_from_index(*kernel.entry, facts.narrow_row);
   Frame frame(stand_in(module, "frame", ir::thread_space));
   shape_accesses(kernel, thread_passes, frame, facts);
 

@@ -7,6 +7,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include <array>
+#include <bit>
 #include <cstddef>
 
 #include "codegen/cpu/frame.h"
@@ -253,12 +254,16 @@ llvm::Function* build_group_loop(const GroupLoop& parts) {
   return GroupLoopBuilder(parts).build();
 }
 
-void derive_positions_from_index(llvm::Function& thread) {
+void derive_positions_from_index(llvm::Function& thread, std::uint32_t narrow_row) {
   llvm::Module& module = *thread.getParent();
   llvm::IRBuilder<> builder(&*thread.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   Value* rest = builder.CreateCall(ir::declare(module, Primitive::thread_index));
   Axes position{};
-  for (unsigned axis = 0; axis < 2; ++axis) {
+  if (narrow_row != 0) {
+    position = {builder.CreateAnd(rest, narrow_row - 1),
+                builder.CreateLShr(rest, std::countr_zero(narrow_row)), builder.getInt32(0)};
+  }
+  for (unsigned axis = 0; narrow_row == 0 && axis < 2; ++axis) {
     Value* size = builder.CreateCall(ir::declare(module, Primitive::group_size), builder.getInt32(axis));
     Value* quotient = small_quotient(builder, rest, size);
     position[axis] = builder.CreateSub(rest, builder.CreateMul(quotient, size));

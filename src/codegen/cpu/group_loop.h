@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 namespace llvm {
 class Function;
 class GlobalVariable;
@@ -28,6 +30,7 @@ struct GroupLoop {
 llvm::Function* build_group_loop(const GroupLoop& parts);
 
 /// For a group whose rows are packed into simdgroups: works out each thread's x, y and z from its index.
-void derive_positions_from_index(llvm::Function& thread);
+/// `narrow_row` is as in LaunchFacts.
+void derive_positions_from_index(llvm::Function& thread, std::uint32_t narrow_row);
 
 }  // namespace galvan::cpu

@@ -8,6 +8,7 @@ namespace {
 using llvm::Value;
 
 constexpr unsigned scratch_bytes_for_lane = 16;
+constexpr unsigned max_scalar_depth = 6;
 
 unsigned member_count(const llvm::Type* aggregate) {
   return aggregate->isStructTy() ? aggregate->getStructNumElements() : aggregate->getArrayNumElements();
@@ -15,9 +16,11 @@ unsigned member_count(const llvm::Type* aggregate) {
 
 }  // namespace
 
-LaneBuilder::LaneBuilder(llvm::Function& function, const ir::Uniformity& uniformity, VectorUnit unit)
+LaneBuilder::LaneBuilder(llvm::Function& function, const ir::ControlTree& tree,
+                         const ir::Uniformity& uniformity, VectorUnit unit)
     : llvm::IRBuilder<>(llvm::BasicBlock::Create(function.getContext(), "entry", &function)),
       uniformity_(uniformity),
+      patterns_(tree, uniformity),
       unit_(unit) {}
 
 llvm::Type* LaneBuilder::wide(llvm::Type* type) {
@@ -41,6 +44,20 @@ Value* LaneBuilder::lanes(Value* original) {
   return known.is_uniform() ? bases : CreateAdd(bases, known.offset_vector(original->getType()));
 }
 
+Value* LaneBuilder::in_lane(Value* original, unsigned lane, unsigned depth) {
+  const ir::LaneShape known = shape(original);
+  if (known.is_uniform()) return base(original);
+  if (!known.is_varying) {
+    return CreateAdd(base(original), llvm::ConstantInt::getSigned(original->getType(), known.offsets[lane]));
+  }
+  const auto* operation = llvm::dyn_cast<llvm::BinaryOperator>(original);
+  if (!operation || operation->isIntDivRem() || depth == max_scalar_depth) {
+    return CreateExtractElement(lanes(original), lane);
+  }
+  Value* left = in_lane(operation->getOperand(0), lane, depth + 1);
+  return CreateBinOp(operation->getOpcode(), left, in_lane(operation->getOperand(1), lane, depth + 1));
+}
+
 Value* LaneBuilder::splat(Value* scalar) {
   if (!scalar->getType()->isAggregateType()) return CreateVectorSplat(simdgroup_width, scalar);
   Value* result = llvm::PoisonValue::get(wide(scalar->getType()));
@@ -56,7 +73,7 @@ Value* LaneBuilder::to_lanes(Value* bits) {
 
 Value* LaneBuilder::active_where(Value* condition) {
   // One poison lane would poison the whole integer.
-  return CreateAnd(CreateBitCast(CreateFreeze(condition), getInt32Ty()), mask_);
+  return CreateAnd(CreateBitCast(CreateFreeze(condition), getInt32Ty()), mask());
 }
 
 Value* LaneBuilder::blend(Value* bits, Value* chosen, Value* other) {
@@ -88,6 +105,10 @@ llvm::BasicBlock* LaneBuilder::create_block(const llvm::Twine& name) {
 }
 
 void LaneBuilder::when(Value* condition, llvm::function_ref<void()> body) {
+  if (const auto* decided = llvm::dyn_cast<llvm::ConstantInt>(condition)) {
+    if (decided->isOne()) body();
+    return;
+  }
   llvm::BasicBlock* taken = create_block("taken");
   llvm::BasicBlock* after = create_block("after");
   CreateCondBr(condition, taken, after);
@@ -147,7 +168,7 @@ Value* LaneBuilder::map_lanes(llvm::ArrayRef<Value*> originals,
     if (!is_uniform(original)) CreateAlignedStore(lanes(original), scratch(index + 1), alignment);
   }
   llvm::Type* result_type = nullptr;
-  for_each_lane(mask_, [&](Value* lane) {
+  for_each_lane(mask(), [&](Value* lane) {
     llvm::SmallVector<Value*, 3> operands;
     for (const auto& [index, original] : llvm::enumerate(originals)) {
       llvm::Type* type = original->getType();

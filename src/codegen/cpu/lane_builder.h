@@ -4,21 +4,33 @@
 
 #include <array>
 
+#include "codegen/cpu/lane_patterns.h"
+#include "codegen/cpu/memory_order.h"
 #include "codegen/cpu/processor.h"
 #include "ir/uniformity.h"
 
 namespace galvan::cpu {
+
+struct Mask {
+  /// A bit for each active lane.
+  llvm::Value* bits = nullptr;
+  /// Some lane is known to be missing.
+  bool is_partial = false;
+};
 
 /// Builds the function that runs a whole simdgroup, and knows what each value of the thread's function became
 /// there: a vector if it is varying, and otherwise its base. Inactive lanes of a vector may hold anything,
 /// poison included.
 class LaneBuilder : public llvm::IRBuilder<> {
  public:
-  LaneBuilder(llvm::Function& function, const ir::Uniformity& uniformity, VectorUnit unit);
+  LaneBuilder(llvm::Function& function, const ir::ControlTree& tree, const ir::Uniformity& uniformity,
+              VectorUnit unit);
 
   const VectorUnit& unit() const { return unit_; }
   ir::LaneShape shape(llvm::Value* original) const { return uniformity_.shape(*original); }
   bool is_uniform(llvm::Value* original) const { return uniformity_.is_uniform(*original); }
+  const LanePatterns& patterns() const { return patterns_; }
+  MemoryOrder& memory_order() { return memory_order_; }
 
   /// A vector of `type`; for a struct or an array, one of vectors.
   static llvm::Type* wide(llvm::Type* type);
@@ -30,10 +42,15 @@ class LaneBuilder : public llvm::IRBuilder<> {
   llvm::Value* lanes(llvm::Value* original);
 
   /// The active lanes, a bit each. Code with any effect runs only when there is one.
-  llvm::Value* mask() const { return mask_; }
-  void set_mask(llvm::Value* mask) { mask_ = mask; }
-  llvm::Value* all_are_active() { return CreateIsNull(CreateNot(mask_)); }
+  llvm::Value* mask() const { return mask_.bits; }
+  void set_mask(Mask mask) { mask_ = mask; }
+  llvm::Value* all_are_active() { return is_full(mask_); }
+  llvm::Value* is_full(Mask mask) {
+    return mask.is_partial ? getFalse() : CreateIsNull(CreateNot(mask.bits));
+  }
   llvm::Value* to_lanes(llvm::Value* bits);
+  /// One lane's value, worked out in scalar code where that is short.
+  llvm::Value* in_lane(llvm::Value* original, unsigned lane, unsigned depth = 0);
   /// The active lanes in which `condition`, a vector, is true.
   llvm::Value* active_where(llvm::Value* condition);
   /// `chosen` in the lanes that `bits` names, and `other` in the rest.
@@ -62,9 +79,11 @@ class LaneBuilder : public llvm::IRBuilder<> {
   llvm::Value* splat(llvm::Value* scalar);
 
   const ir::Uniformity& uniformity_;
+  LanePatterns patterns_;
   VectorUnit unit_;
+  MemoryOrder memory_order_;
   llvm::DenseMap<const llvm::Value*, llvm::Value*> values_;
-  llvm::Value* mask_ = nullptr;
+  Mask mask_;
   std::array<llvm::AllocaInst*, 4> scratch_{};
 };
 

@@ -8,6 +8,7 @@
 #include <bit>
 #include <tuple>
 
+#include "codegen/cpu/lane_patterns.h"
 #include "codegen/cpu/private_memory.h"
 #include "codegen/cpu/simple_accesses.h"
 #include "ir/split_addresses.h"
@@ -130,14 +131,15 @@ void merge(llvm::ArrayRef<Access> run) {
 }
 
 /// Where the next lane's bytes follow this one's, each access is a plain vector access as it is.
-std::int64_t useful_size(const ir::Address& address, const ir::Uniformity& uniformity) {
-  const ir::LaneShape shape = uniformity.shape(*address.offset);
-  if (shape.is_varying || !uniformity.is_uniform(*address.root)) return max_merged_size;
-  if (shape.is_uniform()) return 0;
-  return shape.offsets[1] == 0 ? max_merged_size : std::min(std::abs(shape.offsets[1]), max_merged_size);
+std::int64_t useful_size(const ir::Address& address, const ir::Uniformity& uniformity,
+                         const LanePatterns& patterns) {
+  if (!uniformity.is_uniform(*address.root)) return max_merged_size;
+  if (uniformity.is_uniform(*address.offset)) return 0;
+  const std::int64_t step = patterns.of(*address.offset).offsets[1];
+  return step == 0 ? max_merged_size : std::min(std::abs(step), max_merged_size);
 }
 
-void merge_in_block(llvm::BasicBlock& block, const ir::Uniformity& uniformity) {
+void merge_in_block(llvm::BasicBlock& block, const ir::Uniformity& uniformity, const LanePatterns& patterns) {
   using Family = std::tuple<unsigned, unsigned, Value*, Value*>;
   llvm::MapVector<Family, llvm::SmallVector<Access>> families;
   // Barriers and atomics part the block into stretches, and no access leaves its own.
@@ -156,7 +158,7 @@ void merge_in_block(llvm::BasicBlock& block, const ir::Uniformity& uniformity) {
     }
   }
   for (auto& [family, accesses] : families) {
-    const std::int64_t limit = useful_size(accesses.front().address, uniformity);
+    const std::int64_t limit = useful_size(accesses.front().address, uniformity, patterns);
     llvm::sort(accesses,
                [](const Access& a, const Access& b) { return a.address.constant < b.address.constant; });
     for (llvm::ArrayRef<Access> rest = accesses; !rest.empty();) {
@@ -170,7 +172,8 @@ void merge_in_block(llvm::BasicBlock& block, const ir::Uniformity& uniformity) {
 }  // namespace
 
 void merge_accesses(const ir::ControlTree& tree, const ir::Uniformity& uniformity) {
-  for (llvm::BasicBlock* block : tree.blocks()) merge_in_block(*block, uniformity);
+  const LanePatterns patterns(tree, uniformity);
+  for (llvm::BasicBlock* block : tree.blocks()) merge_in_block(*block, uniformity, patterns);
 }
 
 }  // namespace galvan::cpu

@@ -6,6 +6,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
+#include "codegen/cpu/full_versions.h"
 #include "codegen/cpu/lane_builder.h"
 #include "codegen/cpu/matrix_products.h"
 #include "codegen/cpu/widen_instruction.h"
@@ -28,21 +29,46 @@ class Widener {
  public:
   Widener(const ir::Kernel& kernel, const ir::ControlTree& tree, const ir::Uniformity& uniformity,
           LaneBuilder& builder)
-      : kernel_(kernel), tree_(tree), uniformity_(uniformity), builder_(builder), matrices_(builder) {}
+      : kernel_(kernel),
+        tree_(tree),
+        uniformity_(uniformity),
+        builder_(builder),
+        matrices_(builder),
+        full_versions_(choose_full_versions(tree, uniformity)) {}
 
-  void emit(const ControlNode& node, Value* mask) {
+  /// For a node whose mask may not be its parent's.
+  void emit_versions(const ControlNode& node, Mask mask) {
+    if (!full_versions_.contains(&node)) return emit(node, mask);
+    const auto version = [&](Mask known) {
+      emit(node, known);
+      return llvm::SmallVector<Value*, 4>();
+    };
+    builder_.choose(
+        builder_.is_full(mask), [&] { return version(full_mask()); },
+        [&] { return version({mask.bits, true}); });
+  }
+
+ private:
+  Mask full_mask() { return {builder_.getInt32(~0U)}; }
+
+  void emit(const ControlNode& node, Mask mask) {
     for (const ControlNode* child : node.children) prepare_entry(*child);
     if (node.loop) {
       emit_loop(node, mask);
     } else {
       builder_.set_mask(mask);
-      matrices_.forget_tiles();
+      start_stretch();
       for (Instruction& instruction : *node.block) emit_instruction(instruction);
     }
     for (const ControlNode* child : node.children) enter(*child, mask);
   }
 
- private:
+  /// What is kept at hand in straight code does not outlast its block, or a barrier.
+  void start_stretch() {
+    matrices_.forget_tiles();
+    builder_.memory_order().forget();
+  }
+
   /// A divergent node collects a mask. For any other it is enough to know whether the parent's lanes have
   /// come.
   void prepare_arrivals(const ControlNode& node) {
@@ -65,12 +91,13 @@ class Widener {
     return builder_.CreateLoad(variable->getAllocatedType(), variable);
   }
 
-  void enter(const ControlNode& node, Value* parent_mask) {
+  void enter(const ControlNode& node, Mask parent_mask) {
     if (node.is_certain) return emit(node, parent_mask);
     Value* arrived = read(arrivals_[&node]);
     if (!uniformity_.is_divergent(node)) return builder_.when(arrived, [&] { emit(node, parent_mask); });
-    if (is_cheaper_than_a_branch(node)) return emit(node, arrived);
-    builder_.when(builder_.CreateIsNotNull(arrived), [&] { emit(node, arrived); });
+    if (is_cheaper_than_a_branch(node)) return emit(node, {arrived});
+    builder_.when(builder_.CreateIsNotNull(arrived),
+                  [&] { emit_versions(node, {arrived, parent_mask.is_partial}); });
   }
 
   /// Such a node does no harm when it runs with no lane.
@@ -87,23 +114,49 @@ class Widener {
            node.block->size() <= max_unguarded_instructions && llvm::all_of(*node.block, is_harmless);
   }
 
-  void emit_loop(const ControlNode& node, Value* mask) {
-    const bool is_divergent = uniformity_.is_divergent(*node.body);
+  void emit_loop(const ControlNode& node, Mask mask) {
+    const ControlNode& body = *node.body;
+    const auto has_lanes = [&](Value* arrived) { return builder_.CreateIsNotNull(arrived); };
+    if (!uniformity_.is_divergent(body)) {
+      emit_rounds(body, nullptr, [&](Value*) { return mask; }, has_lanes);
+      return;
+    }
+    Value* lanes = mask.bits;
+    // Lanes only ever leave, so the rounds that have them all come first.
+    if (full_versions_.contains(&body) && !std::exchange(mask.is_partial, true)) {
+      const auto is_full = [&](Value* arrived) { return builder_.is_full({arrived}); };
+      lanes = builder_.choose_one(
+          is_full(lanes),
+          [&] { return emit_rounds(body, nullptr, [&](Value*) { return full_mask(); }, is_full); },
+          [&] { return lanes; });
+    }
+    builder_.when(has_lanes(lanes), [&] {
+      emit_rounds(body, lanes, [&](Value* left) { return Mask{left, mask.is_partial}; }, has_lanes);
+    });
+  }
+
+  /// Repeats `body` while `goes_on` holds for the arrivals at its back edge, and returns the last of those.
+  /// `mask_for` gets the lanes that are left, if `first_lanes` is not null.
+  Value* emit_rounds(const ControlNode& body, Value* first_lanes, llvm::function_ref<Mask(Value*)> mask_for,
+                     llvm::function_ref<Value*(Value*)> goes_on) {
     BasicBlock* before = builder_.GetInsertBlock();
     BasicBlock* round = builder_.create_block("round");
     builder_.CreateBr(round);
     builder_.SetInsertPoint(round);
-    llvm::PHINode* round_mask = builder_.CreatePHI(mask->getType(), 2);
-    round_mask->addIncoming(mask, before);
-    prepare_arrivals(*node.body);
+    llvm::PHINode* lanes = first_lanes ? builder_.CreatePHI(first_lanes->getType(), 2) : nullptr;
+    prepare_arrivals(body);
 
-    emit(*node.body, is_divergent ? round_mask : mask);
+    emit(body, mask_for(lanes));
 
-    Value* again = read(arrivals_[node.body]);
-    round_mask->addIncoming(is_divergent ? again : mask, builder_.GetInsertBlock());
+    Value* again = read(arrivals_[&body]);
+    if (lanes) {
+      lanes->addIncoming(first_lanes, before);
+      lanes->addIncoming(again, builder_.GetInsertBlock());
+    }
     BasicBlock* after = builder_.create_block("after");
-    builder_.CreateCondBr(builder_.CreateIsNotNull(again), round, after);
+    builder_.CreateCondBr(goes_on(again), round, after);
     builder_.SetInsertPoint(after);
+    return again;
   }
 
   void emit_branch(llvm::BranchInst& branch) {
@@ -169,7 +222,7 @@ class Widener {
     const auto primitive = ir::primitive_of(instruction);
     if (primitive == ir::Primitive::matrix_product)
       return matrices_.widen(llvm::cast<llvm::CallBase>(instruction));
-    if (primitive == ir::Primitive::threadgroup_barrier) matrices_.forget_tiles();
+    if (primitive == ir::Primitive::threadgroup_barrier) start_stretch();
     if (ir::is_convergent_call(instruction)) {
       return widen_convergent_call(builder_, llvm::cast<llvm::CallBase>(instruction));
     }
@@ -193,6 +246,7 @@ class Widener {
   const ir::Uniformity& uniformity_;
   LaneBuilder& builder_;
   MatrixProducts matrices_;
+  ControlNodes full_versions_;
   llvm::DenseMap<const ControlNode*, llvm::AllocaInst*> arrivals_;
   llvm::DenseMap<const llvm::PHINode*, llvm::AllocaInst*> phis_;
 };
@@ -200,7 +254,7 @@ class Widener {
 }  // namespace
 
 llvm::Function* widen(const ir::Kernel& kernel, const ir::ControlTree& tree, const ir::Uniformity& uniformity,
-                      VectorUnit unit) {
+                      VectorUnit unit, bool full_simdgroups) {
   llvm::Type* word = llvm::Type::getInt32Ty(*kernel.context);
   llvm::SmallVector<llvm::Type*> parameters(kernel.entry->getFunctionType()->params());
   parameters.append({word, word});
@@ -209,11 +263,13 @@ llvm::Function* widen(const ir::Kernel& kernel, const ir::ControlTree& tree, con
                              llvm::Function::InternalLinkage, "simdgroup", *kernel.module);
   simdgroup->addFnAttr(llvm::Attribute::NullPointerIsValid);
 
-  LaneBuilder builder(*simdgroup, uniformity, unit);
+  LaneBuilder builder(*simdgroup, tree, uniformity, unit);
   for (const llvm::Argument& parameter : kernel.entry->args()) {
     builder.define(parameter, simdgroup->getArg(parameter.getArgNo()));
   }
-  Widener(kernel, tree, uniformity, builder).emit(tree.root(), simdgroup->getArg(kernel.entry->arg_size()));
+  Value* present = simdgroup->getArg(kernel.entry->arg_size());
+  Widener(kernel, tree, uniformity, builder)
+      .emit_versions(tree.root(), {full_simdgroups ? builder.getInt32(~0U) : present});
   builder.CreateRet(builder.getInt32(0));
   return simdgroup;
 }

@@ -21,6 +21,6 @@ namespace galvan::cpu {
 /// ignores, and returns 0. It still calls threadgroup barriers and the position primitives, which now stand
 /// for lane 0.
 llvm::Function* widen(const ir::Kernel& kernel, const ir::ControlTree& tree, const ir::Uniformity& uniformity,
-                      VectorUnit unit);
+                      VectorUnit unit, bool full_simdgroups);
 
 }  // namespace galvan::cpu

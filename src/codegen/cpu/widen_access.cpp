@@ -36,9 +36,11 @@ class LaneAccess {
         shape_(builder.shape(address_.offset)),
         type_(llvm::getLoadStoreType(&access)),
         bytes_(access_size(access)),
+        pattern_(builder.patterns().of_offset(*address_.offset, bytes_)),
         words_(type_->isArrayTy() ? type_->getArrayNumElements() : 1),
         word_type_(builder.getIntNTy(8 * bytes_ / words_)),
-        is_store_(llvm::isa<llvm::StoreInst>(access)) {}
+        is_store_(llvm::isa<llvm::StoreInst>(access)),
+        first_block_(builder.GetInsertBlock()) {}
 
   Value* load() {
     const Vectors words = transfer({});
@@ -62,33 +64,69 @@ class LaneAccess {
  private:
   /// Stores `stored`, or returns what it loads; both in word order.
   Vectors transfer(const Vectors& stored) {
-    if (!has_fixed_offsets()) {
-      const bool has_instruction = is_store_ ? builder_.unit().has_masks : builder_.unit().has_gather;
-      return has_instruction && words_ == 1 && bytes_ >= 4 ? gather_or_scatter(stored)
-                                                           : copy_whole_lanes(stored);
-    }
     const std::optional<Runs> runs = find_runs();
-    if (!runs) return copy_whole_lanes(stored);
-    const bool is_one_vector = runs->length == simdgroup_width && words_ == 1;
+    if (!has_fixed_offsets()) {
+      return in_memory_order(stored, [&](const Vectors& vectors) {
+        return builder_.choose(
+            runs ? follows_pattern() : builder_.getFalse(), [&] { return whole_runs(*runs, vectors); },
+            [&] { return scattered(vectors); });
+      });
+    }
+    if (!runs) return in_memory_order(stored, [&](const Vectors& vectors) { return copy_lanes(vectors, 1); });
+    const bool is_one_vector = runs->length == simdgroup_width && words_ == 1 && !runs->repeat;
     if (is_one_vector && is_interleaved_access(access_)) return own_vector(stored);
     if (is_one_vector && builder_.unit().has_masks) return masked_vector(stored);
     return builder_.choose(
         builder_.all_are_active(),
-        [&] { return to_word_order(builder_, whole_runs(*runs, to_memory_order(builder_, stored))); },
+        [&] {
+          return in_memory_order(stored, [&](const Vectors& vectors) { return whole_runs(*runs, vectors); });
+        },
         [&] {
           return is_one_vector && bytes_ >= 4 && builder_.unit().has_gather ? masked_vector(stored)
                                                                             : copy_lanes(stored, words_);
         });
   }
 
+  /// One move for each lane or run, and some shuffles, beat a move for each word.
+  Vectors in_memory_order(const Vectors& stored, llvm::function_ref<Vectors(const Vectors&)> move) {
+    MemoryOrder& order = builder_.memory_order();
+    if (auto* store = llvm::dyn_cast<llvm::StoreInst>(&access_)) {
+      const std::optional<Vectors> direct = order.stored_by(builder_, *store);
+      return move(direct ? *direct : to_memory_order(builder_, stored));
+    }
+    // What one side of a choice loads is not at hand afterwards.
+    const bool is_certain = builder_.GetInsertBlock() == first_block_;
+    const Vectors loaded = move({});
+    if (words_ > 1 && is_certain) order.remember(access_, loaded);
+    return to_word_order(builder_, loaded);
+  }
+
+  Vectors scattered(const Vectors& stored) {
+    const bool has_instruction = is_store_ ? builder_.unit().has_masks : builder_.unit().has_gather;
+    return has_instruction && words_ == 1 && bytes_ >= 4 ? gather_or_scatter(stored) : copy_lanes(stored, 1);
+  }
+
+  /// All lanes are active, and their offsets are as the pattern says.
+  Value* follows_pattern() {
+    Value* all_are_active = builder_.all_are_active();
+    if (pattern_.is_certain || all_are_active == builder_.getFalse()) return all_are_active;
+    llvm::SmallVector<int, simdgroup_width> firsts;
+    for (unsigned lane = 0; lane < simdgroup_width; ++lane) firsts.push_back(pattern_.first_of_run(lane));
+    Value* offsets = builder_.lanes(address_.offset);
+    Value* distances = ir::LaneShape{.offsets = pattern_.offsets}.offset_vector(address_.offset->getType());
+    Value* expected = builder_.CreateAdd(builder_.CreateShuffleVector(offsets, firsts), distances);
+    return builder_.is_full({builder_.active_where(builder_.CreateICmpEQ(offsets, expected))});
+  }
+
   llvm::Type* vector_type() const { return LaneBuilder::wide(word_type_); }
 
-  bool has_fixed_offsets() const {
-    return builder_.is_uniform(address_.root) && !shape_.is_varying &&
-           llvm::all_of(shape_.offsets, [](std::int64_t offset) {
+  bool has_usable_pattern() const {
+    return builder_.is_uniform(address_.root) && llvm::all_of(pattern_.offsets, [](std::int64_t offset) {
              return -max_lane_distance < offset && offset < max_lane_distance;
            });
   }
+
+  bool has_fixed_offsets() const { return !shape_.is_varying && has_usable_pattern(); }
 
   Value* root() { return builder_.CreateAddrSpaceCast(builder_.base(address_.root), builder_.getPtrTy()); }
   Value* lane_zero_pointer() { return builder_.CreatePtrAdd(root(), builder_.base(address_.offset)); }
@@ -97,11 +135,13 @@ class LaneAccess {
   std::optional<Runs> find_runs() const {
     constexpr unsigned few_runs = 8;
     constexpr unsigned worthwhile_bytes = 16;
-    const bool repeat = shape_.offsets[1] == 0 && !is_store_;
+    if (!has_usable_pattern() || pattern_.run == 1) return std::nullopt;
+    const bool repeat = pattern_.offsets[1] == 0 && !is_store_;
     const std::int64_t step = repeat ? 0 : bytes_;
-    unsigned length = simdgroup_width;
+    unsigned length = pattern_.run;
     for (unsigned lane = 1; lane < simdgroup_width; ++lane) {
-      if (shape_.offsets[lane] - shape_.offsets[lane - 1] != step) length = std::min(length, lane & -lane);
+      if (pattern_.offsets[lane] - pattern_.offsets[lane - 1] != step)
+        length = std::min(length, lane & -lane);
     }
     if (simdgroup_width / length > few_runs && length * bytes_ < worthwhile_bytes) return std::nullopt;
     return Runs{length, repeat};
@@ -112,11 +152,13 @@ class LaneAccess {
     // A piece is a run, or as much of one as fills a vector.
     const unsigned piece_lanes = std::min(runs.length, simdgroup_width / words_);
     const unsigned piece_words = piece_lanes * words_;
-    Value* start = lane_zero_pointer();
+    Value* start = nullptr;
     Vectors loaded;
     llvm::SmallVector<Value*> pieces;
     for (unsigned lane = 0; lane < simdgroup_width; lane += piece_lanes) {
-      Value* pointer = builder_.CreatePtrAdd(start, builder_.getInt64(shape_.offsets[lane]));
+      if (lane % pattern_.run == 0)
+        start = builder_.CreatePtrAdd(root(), builder_.in_lane(address_.offset, lane));
+      Value* pointer = builder_.CreatePtrAdd(start, builder_.getInt64(pattern_.offsets[lane]));
       const unsigned word = lane * words_;
       if (is_store_) {
         const auto part = llvm::createSequentialMask(word % simdgroup_width, piece_words, 0);
@@ -189,11 +231,6 @@ class LaneAccess {
             builder_.CreateAdd(roots, builder_.CreateSExt(builder_.lanes(address_.offset), addresses))};
   }
 
-  /// With all lanes active, one move for each lane and some shuffles beat a move for each word.
-  Vectors copy_whole_lanes(const Vectors& stored) {
-    return to_word_order(builder_, copy_lanes(to_memory_order(builder_, stored), 1));
-  }
-
   /// The vectors are in word order if `moves` is the number of words, and in memory order if it is 1.
   Vectors copy_lanes(const Vectors& stored, unsigned moves) {
     llvm::Module& module = *builder_.GetInsertBlock()->getModule();
@@ -230,9 +267,11 @@ class LaneAccess {
   ir::LaneShape shape_;
   llvm::Type* type_;
   unsigned bytes_;
+  LanePattern pattern_;
   unsigned words_;
   llvm::Type* word_type_;
   bool is_store_;
+  const llvm::BasicBlock* first_block_;
 };
 
 /// Where lanes store different values in one place, the last lane's stays.

@@ -1,6 +1,7 @@
 #include "drivers/cpu/backend.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "drivers/cpu/host.h"
 #include "drivers/cpu/memory.h"
@@ -19,6 +20,12 @@ DeviceInfo describe(const std::string& processor) {
           .max_buffer_bytes = memory};
 }
 
+bool has_narrow_rows(const Geometry& geometry) {
+  const auto [width, height, depth] = geometry.group_size;
+  return std::has_single_bit(width) && width < simdgroup_width && geometry.threads[0] % width == 0 &&
+         depth == 1;
+}
+
 class Processor final : public CodeDevice {
  public:
   const DeviceInfo& info() const override { return info_; }
@@ -28,10 +35,18 @@ class Processor final : public CodeDevice {
                            LaunchFacts facts) const override {
     // From this width on, contiguous loads gain more than the idle lanes at the end of each row lose.
     constexpr std::uint32_t wide_row = 16;
-    const bool rows_are_wide = std::min(geometry.group_size[0], geometry.threads[0]) >= wide_row;
-    return {.lanes_in_one_row = facts.lanes_in_one_row || (rows_are_wide && !kernel.observes_simdgroups),
-            .distinct_buffers = facts.distinct_buffers,
-            .small_buffers = facts.small_buffers};
+    const auto [width, height, depth] = geometry.group_size;
+    const bool rows_are_wide = std::min(width, geometry.threads[0]) >= wide_row;
+    LaunchFacts useful{.distinct_buffers = facts.distinct_buffers, .small_buffers = facts.small_buffers};
+    if (!facts.lanes_in_one_row && has_narrow_rows(geometry)) {
+      useful.narrow_row = width;
+    } else {
+      useful.lanes_in_one_row = facts.lanes_in_one_row || (rows_are_wide && !kernel.observes_simdgroups);
+    }
+    useful.full_simdgroups = useful.lanes_in_one_row
+                                 ? width % simdgroup_width == 0 && geometry.threads[0] % simdgroup_width == 0
+                                 : facts.whole_groups && width * height * depth % simdgroup_width == 0;
+    return useful;
   }
 
   std::unique_ptr<Memory> allocate(std::size_t size, bool /*host_visible*/) override {
