@@ -9,11 +9,13 @@
 #include "codegen/cpu/legalize.h"
 #include "codegen/cpu/mask_forms.h"
 #include "codegen/cpu/masked_loads.h"
+#include "codegen/cpu/matrix_products.h"
 #include "codegen/cpu/merge_accesses.h"
 #include "codegen/cpu/private_memory.h"
 #include "codegen/cpu/processor.h"
 #include "codegen/cpu/simple_accesses.h"
 #include "codegen/cpu/split_barriers.h"
+#include "codegen/cpu/tile_loads.h"
 #include "codegen/cpu/widen.h"
 #include "ir/machine.h"
 #include "ir/pass_runner.h"
@@ -59,6 +61,7 @@ void shape_accesses(ir::Kernel& kernel, ir::PassRunner& passes, Frame& frame, La
   place_private_variables(kernel, frame);
   ir::canonicalize_control_flow(thread, passes);
   const ir::ControlTree tree(thread);
+  find_tile_loads(tree, facts.lanes_in_one_row);
   merge_accesses(tree, ir::Uniformity(tree, facts.lanes_in_one_row));
   passes.run(thread, "instsimplify,dce,lcssa");
   ir::verify(*kernel.module, "shaping memory accesses");
@@ -96,9 +99,11 @@ CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts fac
   llvm::Function& simdgroup = widen_entry(kernel, unit, facts);
   ir::retarget(module, *machine);
   ir::PassRunner passes(machine.get());
+  passes.run(simdgroup, "mem2reg");
+  place_tiles(simdgroup, passes, frame);
+  ir::verify(module, "placing matrices");
   // No common subexpressions yet: what is cheap to work out again should not wait in the frame.
-  passes.run(simdgroup,
-             "mem2reg,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,simplifycfg,adce,lcssa");
+  passes.run(simdgroup, "simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,simplifycfg,adce,lcssa");
   const bool has_barriers = split_at_barriers(simdgroup, frame);
   ir::verify(module, "splitting at barriers");
   compiled.frame_bytes = frame.size();

@@ -9,6 +9,7 @@
 #include "codegen/cpu/full_versions.h"
 #include "codegen/cpu/lane_builder.h"
 #include "codegen/cpu/matrix_products.h"
+#include "codegen/cpu/tile_loads.h"
 #include "codegen/cpu/widen_instruction.h"
 #include "ir/kernel.h"
 #include "ir/primitives.h"
@@ -33,7 +34,7 @@ class Widener {
         tree_(tree),
         uniformity_(uniformity),
         builder_(builder),
-        matrices_(builder),
+
         full_versions_(choose_full_versions(tree, uniformity)) {}
 
   /// For a node whose mask may not be its parent's.
@@ -57,16 +58,10 @@ class Widener {
       emit_loop(node, mask);
     } else {
       builder_.set_mask(mask);
-      start_stretch();
+      builder_.memory_order().forget();
       for (Instruction& instruction : *node.block) emit_instruction(instruction);
     }
     for (const ControlNode* child : node.children) enter(*child, mask);
-  }
-
-  /// What is kept at hand in straight code does not outlast its block, or a barrier.
-  void start_stretch() {
-    matrices_.forget_tiles();
-    builder_.memory_order().forget();
   }
 
   /// A divergent node collects a mask. For any other it is enough to know whether the parent's lanes have
@@ -221,8 +216,9 @@ class Widener {
     if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction)) return widen_access(builder_, instruction);
     const auto primitive = ir::primitive_of(instruction);
     if (primitive == ir::Primitive::matrix_product)
-      return matrices_.widen(llvm::cast<llvm::CallBase>(instruction));
-    if (primitive == ir::Primitive::threadgroup_barrier) start_stretch();
+      return widen_matrix_product(builder_, llvm::cast<llvm::CallBase>(instruction));
+    if (is_tile_load(instruction)) return widen_tile_load(builder_, llvm::cast<llvm::CallBase>(instruction));
+    if (primitive == ir::Primitive::threadgroup_barrier) builder_.memory_order().forget();
     if (ir::is_convergent_call(instruction)) {
       return widen_convergent_call(builder_, llvm::cast<llvm::CallBase>(instruction));
     }
@@ -245,7 +241,6 @@ class Widener {
   const ir::ControlTree& tree_;
   const ir::Uniformity& uniformity_;
   LaneBuilder& builder_;
-  MatrixProducts matrices_;
   ControlNodes full_versions_;
   llvm::DenseMap<const ControlNode*, llvm::AllocaInst*> arrivals_;
   llvm::DenseMap<const llvm::PHINode*, llvm::AllocaInst*> phis_;
