@@ -58,7 +58,7 @@ TEST(CpuCode, GathersOnlyWhereTheDataChoosesTheAddress) {
 TEST(CpuCode, ZeroesInactiveLanesBeforeAPermute) {
   const Library library = parse(R"(
     kernel void k(device uint* x, uint lane [[thread_index_in_simdgroup]]) {
-      *x = simd_sum(simd_shuffle_xor(lane, 5));
+      if ((*x >> lane & 1) != 0) *x = simd_sum(simd_shuffle_xor(lane, 5));
     })");
   // Each half needs a zeroing move, and then a zeroing permute.
   const std::string code = library.emit("k", "x86-64-v4");

@@ -17,6 +17,7 @@
 #include "codegen/cpu/split_barriers.h"
 #include "codegen/cpu/tile_loads.h"
 #include "codegen/cpu/widen.h"
+#include "codegen/gpu/register_arrays.h"
 #include "ir/machine.h"
 #include "ir/pass_runner.h"
 #include "ir/prepare.h"
@@ -49,6 +50,14 @@ bool observes_simdgroups(const ir::Kernel& kernel, const llvm::GlobalVariable& t
   };
   return !threadgroup_memory.use_empty() || llvm::any_of(kernel.signature.parameters, is_shared) ||
          llvm::any_of(llvm::instructions(*kernel.entry), tells_lanes_apart);
+}
+
+/// A matrix in a private array would be copied for each product.
+void unroll_matrix_loops(llvm::Function& thread, ir::PassRunner& passes) {
+  const auto multiplies = [](const llvm::Instruction& instruction) {
+    return ir::primitive_of(instruction) == ir::Primitive::matrix_product;
+  };
+  if (llvm::any_of(llvm::instructions(thread), multiplies)) gpu::unroll_for_registers(thread, passes);
 }
 
 /// Brings one thread's memory accesses into the forms that widen well.
@@ -88,7 +97,8 @@ CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts fac
   CompiledKernel compiled{.signature = kernel.signature};
 
   ir::PassRunner thread_passes;
-  ir::prepare(kernel, thread_passes, {.distinct_buffers = facts.distinct_buffers});
+  ir::prepare(kernel, thread_passes,
+              {.distinct_buffers = facts.distinct_buffers, .unroll_further = unroll_matrix_loops});
   llvm::GlobalVariable& threadgroup_memory = stand_in(module, "threadgroup_memory", ir::threadgroup_space);
   compiled.static_threadgroup_bytes = ir::place_threadgroup_variables(kernel, threadgroup_memory);
   compiled.observes_simdgroups = observes_simdgroups(kernel, threadgroup_memory);
