@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "commands.h"
 #include "json.h"
@@ -13,6 +14,9 @@ void print(const Signature& kernel) {
   fmt::print("kernel {}  ({}:{})\n", kernel.name, kernel.location.file, kernel.location.line);
   if (const auto limit = kernel.max_threads_per_threadgroup) {
     fmt::print("  [[max_total_threads_per_threadgroup({})]]\n", *limit);
+  }
+  if (const auto size = kernel.required_threads_per_threadgroup) {
+    fmt::print("  [[required_threads_per_threadgroup({})]]\n", fmt::join(*size, ", "));
   }
   for (const Parameter& parameter : kernel.parameters) {
     const bool is_const = !parameter.is_writable && parameter.space != AddressSpace::constant;

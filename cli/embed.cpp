@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <cctype>
 #include <fstream>
 #include <iterator>
 
@@ -25,6 +27,15 @@ std::string string_of(std::string_view bytes) {
     }
   }
   return fmt::format("{}\", {})", text, bytes.size());
+}
+
+bool is_qualified_name(std::string_view text) {
+  constexpr std::string_view digits = "0123456789";
+  const std::size_t end = text.find("::");
+  const std::string_view word = text.substr(0, end);
+  const auto is_letter_or_digit = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  return !word.empty() && word.find_first_of(digits) != 0 && std::ranges::all_of(word, is_letter_or_digit) &&
+         (end == std::string_view::npos || is_qualified_name(text.substr(end + 2)));
 }
 
 std::string header_of(const EmbedOptions& options, const CompileOptions& compile_options) {
@@ -75,6 +86,8 @@ std::string escaped_for_make(std::string_view path) {
 }  // namespace
 
 int embed(const EmbedOptions& options) {
+  if (!is_qualified_name(options.function))
+    throw UsageError(fmt::format("--function takes a name such as app::kernels, not {:?}", options.function));
   CompileOptions compile_options = parse_compile_options(options.source);
   const Library library = load_library(options.file, compile_options);
   library.check();

@@ -67,12 +67,14 @@ Json describe(const std::vector<T>& items) {
 
 Json describe(const Signature& kernel) {
   const std::optional<std::uint32_t>& limit = kernel.max_threads_per_threadgroup;
+  const auto& required = kernel.required_threads_per_threadgroup;
   return {{"name", kernel.name},
           {"file", kernel.location.file},
           {"line", kernel.location.line},
           {"parameters", describe(kernel.parameters)},
           {"builtins", describe(kernel.builtins)},
-          {"max_total_threads_per_threadgroup", limit ? Json(*limit) : Json()}};
+          {"max_total_threads_per_threadgroup", limit ? Json(*limit) : Json()},
+          {"required_threads_per_threadgroup", required ? Json(*required) : Json()}};
 }
 
 }  // namespace

@@ -12,6 +12,8 @@ if(APPLE)
   target_link_options(galvan PRIVATE LINKER:-dead_strip LINKER:-exported_symbol,*6galvan*)
 else()
   target_link_options(galvan PRIVATE LINKER:--gc-sections LINKER:--exclude-libs,ALL LINKER:--build-id LINKER:-z,defs)
+  include(${PROJECT_SOURCE_DIR}/cmake/contained.cmake)
+  galvan_count_allocations(galvan)
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/frontend.cmake)

@@ -1,5 +1,6 @@
 #include "compiler/inline_includes.h"
 
+#include <fmt/format.h>
 #include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
@@ -22,7 +23,7 @@ std::optional<llvm::StringRef> directive(llvm::StringRef line, llvm::StringRef n
 }
 
 std::string line_directive(std::size_t number, const Path& file) {
-  return "#line " + std::to_string(number) + " \"" + file.string() + "\"\n";
+  return fmt::format("#line {} {:?}\n", number, file.string());
 }
 
 class Inliner {

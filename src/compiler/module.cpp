@@ -12,6 +12,7 @@
 #include "compiler/cache/cache.h"
 #include "compiler/inline_includes.h"
 #include "compiler/target.h"
+#include "support/contained/run.h"
 #include "support/files.h"
 #include "support/log.h"
 #include "support/names.h"
@@ -50,6 +51,15 @@ std::optional<frontend::IncludedFiles> read_again(const std::vector<std::string>
 CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts facts, CodeFormat format) {
   const auto back_end = target.architecture == Architecture::cpu ? cpu::generate : ptx::generate;
   return back_end(std::move(kernel), target, facts, format);
+}
+
+/// Hands `kernel` to `back_end`, on a thread where a failure of LLVM's becomes an error.
+template <typename BackEnd>
+auto run_contained(ir::Kernel kernel, BackEnd back_end) {
+  std::optional<decltype(back_end(std::move(kernel)))> result;
+  contained::run(contained::Stage::back_end, SourceLocation(kernel.signature.location),
+                 [&] { result = back_end(std::move(kernel)); });
+  return std::move(*result);
 }
 
 std::string print(const ir::Kernel& kernel) {
@@ -113,7 +123,9 @@ CompiledKernel Module::compile(const std::string& kernel, const ConstantValues& 
   if (std::optional<CompiledKernel> cached = cache::get<CompiledKernel>(key)) return std::move(*cached);
 
   log(LogLevel::debug, "compiling " + kernel);
-  CompiledKernel compiled = generate(unit()->lower(kernel, constants), target, facts, CodeFormat::loadable);
+  CompiledKernel compiled = run_contained(unit()->lower(kernel, constants), [&](ir::Kernel lowered) {
+    return generate(std::move(lowered), target, facts, CodeFormat::loadable);
+  });
   cache::put(key, compiled);
   return compiled;
 }
@@ -133,16 +145,20 @@ KernelSource Module::source_of(const std::string& kernel, const ConstantValues& 
 std::string Module::emit(const Signature& kernel, const ConstantValues& constants,
                          std::string_view target_name) {
   const std::optional<Target> target = parse_target(target_name);
-  ir::Kernel lowered = unit()->lower(kernel.name, constants, frontend::MissingConstants::leave_unknown);
-  if (!target) return print(lowered);
-  return generate(std::move(lowered), *target, likely_facts(kernel), CodeFormat::text).code;
+  constexpr auto missing = frontend::MissingConstants::leave_unknown;
+  return run_contained(unit()->lower(kernel.name, constants, missing), [&](ir::Kernel lowered) {
+    if (!target) return print(lowered);
+    return generate(std::move(lowered), *target, likely_facts(kernel), CodeFormat::text).code;
+  });
 }
 
 std::unique_ptr<sanitizer::Executor> Module::sanitize(const std::string& kernel,
                                                       const ConstantValues& constants,
                                                       const SanitizerOptions& options) {
   const auto source_line = [unit = unit()](const SourceLocation& at) { return unit->source_line(at); };
-  return std::make_unique<sanitizer::Executor>(unit()->lower(kernel, constants), options, source_line);
+  return run_contained(unit()->lower(kernel, constants), [&](ir::Kernel lowered) {
+    return std::make_unique<sanitizer::Executor>(std::move(lowered), options, source_line);
+  });
 }
 
 }  // namespace galvan::compiler

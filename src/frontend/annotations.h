@@ -11,6 +11,7 @@ inline constexpr std::string_view prefix = "metal.";
 inline constexpr std::string_view kernel = "metal.kernel";
 inline constexpr std::string_view host_name = "metal.host_name";
 inline constexpr std::string_view max_threads = "metal.max_total_threads_per_threadgroup";
+inline constexpr std::string_view required_threads = "metal.required_threads_per_threadgroup";
 inline constexpr std::string_view buffer = "metal.buffer";
 inline constexpr std::string_view threadgroup = "metal.threadgroup";
 inline constexpr std::string_view function_constant = "metal.function_constant";

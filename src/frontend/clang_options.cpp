@@ -1,6 +1,7 @@
 #include "frontend/clang_options.h"
 
 #include <fmt/format.h>
+#include <llvm/Support/Regex.h>
 
 #include <algorithm>
 
@@ -13,8 +14,9 @@ std::vector<std::string> clang_arguments(const CompileOptions& options) {
   std::vector<std::string> arguments = {
       // The language
       "-xc++", "-std=c++17", "-ffreestanding", "-fno-builtin", "-fno-rtti", "-fno-gnu-inline-asm",
-      "-cl-single-precision-constant", "-ffloat16-excess-precision=none", "-fbfloat16-excess-precision=none",
-      "-nostdsysteminc", "-nobuiltininc", "-isystem", std::string(ir::stdlib_folder),
+      "-disable-pragma-debug-crash", "-cl-single-precision-constant", "-ffloat16-excess-precision=none",
+      "-fbfloat16-excess-precision=none", "-nostdsysteminc", "-nobuiltininc", "-isystem",
+      std::string(ir::stdlib_folder),
       // The IR
       "-O0", "-disable-O0-optnone", "-no-enable-noundef-analysis", "-fconvergent-functions",
       "-fno-finite-loops", "-fno-strict-return", "-fno-strict-float-cast-overflow", "-fno-threadsafe-statics",
@@ -25,8 +27,9 @@ std::vector<std::string> clang_arguments(const CompileOptions& options) {
       "-Wno-c99-designator", "-Wno-gcc-compat", "-Wno-duplicate-decl-specifier",
       "-Wno-pragma-once-outside-header", "-Wno-invalid-constexpr", "-Wno-undefined-inline",
       "-Wno-extern-initializer"};
+  // For <...>, `Parse` adds these after the library, so that no file of theirs takes a header's place.
   for (const std::filesystem::path& folder : options.include_paths)
-    arguments.push_back("-I" + (folder / "").string());
+    arguments.push_back("-iquote" + (folder / "").string());
 
   if (options.math == MathMode::safe) {
     arguments.emplace_back("-ffp-contract=on");
@@ -39,13 +42,22 @@ std::vector<std::string> clang_arguments(const CompileOptions& options) {
   return arguments;
 }
 
+void check_defines(const CompileOptions& options) {
+  static const llvm::Regex macro_name(R"(^[A-Za-z_$][A-Za-z0-9_$]*(\([A-Za-z0-9_$, .]*\))?$)");
+  for (const auto& [name, value] : options.defines) {
+    if (macro_name.match(name)) continue;
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("cannot define {:?}: expected NAME or NAME(PARAMETERS)", name));
+  }
+}
+
 std::string prelude(const CompileOptions& options) {
   std::string text =
       fmt::format("#include <{}metal_stdlib>\n{}\n# 1 \"<defines>\"\n", ir::stdlib_folder, end_of_library);
-  for (const auto& [name, value] : options.defines) {
-    std::string definition = fmt::format("#define {} {}", name, value);
-    std::ranges::replace(definition, '\n', ' ');
-    text += definition + '\n';
+  for (auto [name, value] : options.defines) {
+    // A value can neither end its line early nor, with a last backslash, carry it on.
+    std::ranges::replace_if(value, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+    text += fmt::format("#define {} {}{}\n", name, value, value.find('\\') == std::string::npos ? "" : " //");
   }
   return text;
 }

@@ -11,6 +11,8 @@
 namespace galvan::frontend {
 namespace {
 
+constexpr std::uint64_t max_constant_bytes = 256 << 20;
+
 void remove_annotations(llvm::Module& module) {
   if (llvm::GlobalVariable* table = module.getNamedGlobal("llvm.global.annotations"))
     table->eraseFromParent();
@@ -52,6 +54,17 @@ void move_to_device_memory(llvm::GlobalVariable& variable) {
   throw Error(ErrorKind::compile, std::vector{diagnostic});
 }
 
+/// An array of zeros is small until a back end writes it out.
+void check_size(const ir::Kernel& kernel, const llvm::GlobalVariable& variable) {
+  const std::uint64_t bytes = variable.getDataLayout().getTypeAllocSize(variable.getValueType());
+  if (bytes <= max_constant_bytes || variable.getAddressSpace() == ir::threadgroup_space) return;
+  const Diagnostic diagnostic{.location = kernel.signature.location,
+                              .message = "'" + llvm::demangle(variable.getName()) + "' has " +
+                                         std::to_string(bytes) +
+                                         " bytes; the limit for a constant is 256 MiB"};
+  throw Error(ErrorKind::compile, std::vector{diagnostic});
+}
+
 }  // namespace
 
 void remove_clang_conventions(ir::Kernel& kernel) {
@@ -86,6 +99,7 @@ void finish_module(ir::Kernel& kernel) {
     if (object.isDeclaration() && !is_provided) reject_undefined(kernel, object);
   }
   for (llvm::GlobalVariable& variable : llvm::make_early_inc_range(module.globals())) {
+    check_size(kernel, variable);
     if (variable.getAddressSpace() == ir::thread_space && !variable.hasAppendingLinkage())
       move_to_device_memory(variable);
   }

@@ -1,8 +1,10 @@
 #include "frontend/parse.h"
 
+#include <clang/AST/ASTMutationListener.h>
 #include <clang/AST/GlobalDecl.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
+#include <clang/Lex/HeaderSearch.h>
 #include <clang/Parse/Parser.h>
 #include <clang/Sema/TemplateInstCallback.h>
 #include <llvm/IR/Module.h>
@@ -20,6 +22,7 @@ namespace {
 
 /// How many one use of a template may set off.
 constexpr std::size_t max_instantiations = 50'000;
+constexpr std::size_t max_type_size = 50'000;
 
 class DeclarationCollector : public clang::ASTConsumer {
  public:
@@ -66,6 +69,33 @@ class TemplateLimit : public clang::TemplateInstantiationCallback {
   std::size_t count_ = 0;
 };
 
+/// A type can double with each line of source, and messages and symbols spell it out in full.
+class TypeSizeLimit : public clang::ASTMutationListener {
+ public:
+  using ASTMutationListener::AddedCXXTemplateSpecialization;
+  void AddedCXXTemplateSpecialization(const clang::ClassTemplateDecl* /*generic*/,
+                                      const clang::ClassTemplateSpecializationDecl* instance) override {
+    const std::size_t size = std::min(size_of(instance->getTemplateArgs().asArray()), max_type_size);
+    sizes_[instance] = size;
+    if (size < max_type_size) return;
+    report_fatal(instance->getASTContext().getDiagnostics(), instance->getLocation(),
+                 "an instance of this template has too many arguments, counting those of its arguments");
+  }
+
+ private:
+  std::size_t size_of(llvm::ArrayRef<clang::TemplateArgument> arguments) const {
+    std::size_t size = arguments.size();
+    for (const clang::TemplateArgument& argument : arguments) {
+      if (argument.getKind() == clang::TemplateArgument::Pack) size += size_of(argument.pack_elements());
+      if (argument.getKind() == clang::TemplateArgument::Type)
+        size += sizes_.lookup(argument.getAsType()->getAsCXXRecordDecl());
+    }
+    return size;
+  }
+
+  llvm::DenseMap<const clang::CXXRecordDecl*, std::size_t> sizes_;
+};
+
 clang::GlobalDecl as_global(const clang::DeclaratorDecl& declaration) {
   if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declaration)) return {function};
   return {llvm::cast<clang::VarDecl>(&declaration)};
@@ -78,6 +108,7 @@ struct Parse::State {
   void parse();
 
   ReportCollector reports;
+  TypeSizeLimit type_sizes;
   std::vector<clang::Token> tokens;
   clang::CompilerInstance compiler;
   DeclarationCollector* declarations = nullptr;
@@ -109,6 +140,10 @@ void Parse::State::set_up(SourceFiles& files, const CompileOptions& options) {
 
   compiler.createPreprocessor(clang::TU_Complete);
   clang::Preprocessor& preprocessor = compiler.getPreprocessor();
+  for (const std::filesystem::path& path : options.include_paths) {
+    if (const auto folder = compiler.getFileManager().getOptionalDirectoryRef((path / "").string()))
+      preprocessor.getHeaderSearchInfo().AddSystemSearchPath({*folder, clang::SrcMgr::C_User, false});
+  }
   preprocessor.setPredefines(preprocessor.getPredefines() + prelude(options));
   preprocessor.getBuiltinInfo().initializeBuiltins(preprocessor.getIdentifierTable(), compiler.getLangOpts());
 
@@ -116,6 +151,7 @@ void Parse::State::set_up(SourceFiles& files, const CompileOptions& options) {
   auto collector = std::make_unique<DeclarationCollector>();
   declarations = collector.get();
   compiler.setASTConsumer(std::move(collector));
+  compiler.getASTContext().setASTMutationListener(&type_sizes);
   compiler.createSema(clang::TU_Complete, nullptr);
   compiler.getSema().TemplateInstCallbacks.push_back(std::make_unique<TemplateLimit>());
 }

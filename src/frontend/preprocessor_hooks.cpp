@@ -1,6 +1,7 @@
 #include <clang/Lex/MacroArgs.h>
 #include <clang/Lex/Pragma.h>
 #include <clang/Lex/Preprocessor.h>
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringSwitch.h>
 
 #include <memory>
@@ -20,6 +21,7 @@ constexpr std::size_t max_tokens = 8'000'000;
 constexpr std::size_t max_expansions = 4'000'000;
 constexpr std::size_t max_includes = 100'000;
 constexpr std::size_t max_argument_tokens = 200'000;
+constexpr std::size_t max_argument_token_bytes = 100'000;
 constexpr std::size_t max_macro_nesting = 256;
 constexpr std::size_t max_bracket_depth = 1024;
 // Clang's trees are as deep as an expression or a chain of `else if` is long, and it walks them by recursion.
@@ -145,7 +147,11 @@ GALVAN_HOOK("_ZN5clang9MacroArgs17getPreExpArgumentEjRNS_12PreprocessorE", const
   ++depth;
   const std::vector<Token>& tokens = clang_expand_macro_argument(arguments, index, preprocessor);
   --depth;
-  if (tokens.size() > max_argument_tokens) report_fatal(engine, at, "this macro argument expands too far");
+  const auto is_too_long = [](const Token& token) {
+    return !token.isAnnotation() && token.getLength() > max_argument_token_bytes;
+  };
+  if (tokens.size() > max_argument_tokens || llvm::any_of(tokens, is_too_long))
+    report_fatal(engine, at, "this macro argument expands too far");
   return engine.hasFatalErrorOccurred() ? nothing : tokens;
 }
 

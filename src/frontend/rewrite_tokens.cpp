@@ -21,18 +21,13 @@ namespace tok = clang::tok;
 
 /// These say nothing to a compute kernel that can run.
 constexpr llvm::StringLiteral ignored_attributes =
-    "id visible stitchable user_annotation required_threads_per_threadgroup texture sampler attribute "
-    "position "
-    "color index depth stencil user flat invariant point_size point_coord clip_distance front_facing "
-    "sample_id "
-    "sample_mask vertex_id instance_id base_vertex base_instance primitive_id barycentric_coord "
-    "amplification_id "
+    "id visible stitchable user_annotation texture sampler attribute position color index depth stencil user "
+    "flat invariant point_size point_coord clip_distance front_facing sample_id sample_mask vertex_id "
+    "instance_id base_vertex base_instance primitive_id barycentric_coord amplification_id "
     "amplification_count render_target_array_index viewport_array_index raster_order_group "
-    "early_fragment_tests "
-    "center_perspective center_no_perspective centroid_perspective centroid_no_perspective "
-    "sample_perspective "
-    "sample_no_perspective patch patch_id position_in_patch payload primitive_culled "
-    "max_total_threadgroups_per_mesh_grid";
+    "early_fragment_tests center_perspective center_no_perspective centroid_perspective "
+    "centroid_no_perspective sample_perspective sample_no_perspective patch patch_id position_in_patch "
+    "payload primitive_culled max_total_threadgroups_per_mesh_grid";
 
 class Rewriter {
  public:
@@ -111,6 +106,7 @@ class Rewriter {
     } else if ((name == "vertex" || name == "fragment") && precedes_word) {
       emit_annotation(annotation::stage, "a " + name.str() + " function");
     } else if (name == "coherent" && tokens.size() > 3 && tokens[1].is(tok::l_paren) &&
+               tokens[3].is(tok::r_paren) &&
                llvm::is_contained({"device", "system", "threadgroup"}, name_of(tokens[2]))) {
       return 4;
     } else if (name != "thread" && !(name == "coherent" && precedes_word)) {
@@ -176,8 +172,9 @@ class Rewriter {
     const StringRef name = name_of(attribute.front());
     const Tokens arguments = attribute.size() > 3 ? attribute.drop_front(2).drop_back() : Tokens();
 
-    if (llvm::is_contained(
-            {"kernel", "host_name", "max_total_threads_per_threadgroup", "buffer", "threadgroup"}, name)) {
+    if (llvm::is_contained({"kernel", "host_name", "max_total_threads_per_threadgroup",
+                            "required_threads_per_threadgroup", "buffer", "threadgroup"},
+                           name)) {
       emit_annotation(std::string(annotation::prefix) + name.str(), {}, arguments);
     } else if (name == "function_constant") {
       if (!parentheses_.empty()) {
@@ -265,8 +262,11 @@ class Rewriter {
 
 std::vector<Token> rewrite_tokens(clang::Preprocessor& preprocessor, const std::vector<Token>& tokens) {
   Rewriter rewriter(preprocessor);
-  rewriter.rewrite(tokens);
-  return rewriter.take();
+  // The end of the file stays last, even if a bracket before it is never closed.
+  rewriter.rewrite(Tokens(tokens).drop_back());
+  std::vector<Token> rewritten = rewriter.take();
+  rewritten.push_back(tokens.back());
+  return rewritten;
 }
 
 }  // namespace galvan::frontend

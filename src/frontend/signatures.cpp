@@ -117,9 +117,22 @@ EntryPoint SignatureReader::entry_point(clang::FunctionDecl& function) {
   }
   if (!function.getReturnType()->isVoidType()) fail(function.getLocation(), "a kernel must return void");
   signature.max_threads_per_threadgroup = number(function, annotation::max_threads, 1, unnumbered);
+  if (const auto* mark = find_annotation(function, annotation::required_threads))
+    read_required_threads(signature, *mark);
   for (const clang::ParmVarDecl* parameter : function.parameters()) add_argument(entry, *parameter);
   assign_indices(signature.parameters);
   return entry;
+}
+
+void SignatureReader::read_required_threads(Signature& signature, const clang::AnnotateAttr& mark) {
+  const std::vector<std::int64_t> extents = integer_arguments(mark);
+  // As in Metal's pipeline descriptors, zeros require nothing.
+  if (extents == std::vector<std::int64_t>{0, 0, 0}) return;
+  const auto is_extent = [](std::int64_t extent) { return extent >= 1 && extent <= unnumbered; };
+  if (extents.empty() || extents.size() > 3 || !std::ranges::all_of(extents, is_extent))
+    return fail(mark.getLocation(), "[[required_threads_per_threadgroup]] needs 1 to 3 positive integers");
+  signature.required_threads_per_threadgroup = {{1, 1, 1}};
+  std::ranges::copy(extents, signature.required_threads_per_threadgroup->begin());
 }
 
 void SignatureReader::add_argument(EntryPoint& entry, const clang::VarDecl& parameter) {
@@ -255,8 +268,8 @@ std::optional<std::uint32_t> SignatureReader::number(const clang::DeclaratorDecl
                                                      std::int64_t most) {
   const clang::AnnotateAttr* mark = find_annotation(declaration, annotation);
   if (!mark) return std::nullopt;
-  const std::optional<std::int64_t> value = integer_argument(*mark);
-  if (value && *value >= least && *value <= most) return *value;
+  const std::vector<std::int64_t> values = integer_arguments(*mark);
+  if (values.size() == 1 && values[0] >= least && values[0] <= most) return values[0];
   fail(mark->getLocation(), fmt::format("[[{}]] needs an integer from {} to {}",
                                         annotation.substr(annotation::prefix.size()), least, most));
   return std::nullopt;

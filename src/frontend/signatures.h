@@ -7,6 +7,10 @@
 #include "frontend/parse.h"
 #include "galvan/signature.h"
 
+namespace clang {
+class AnnotateAttr;
+}
+
 namespace galvan::frontend {
 
 /// A kernel's signature, and what ties it to the syntax tree.
@@ -39,6 +43,7 @@ class SignatureReader {
 
  private:
   EntryPoint entry_point(clang::FunctionDecl& function);
+  void read_required_threads(Signature& signature, const clang::AnnotateAttr& mark);
   void add_argument(EntryPoint& entry, const clang::VarDecl& parameter);
   Parameter bound_parameter(const clang::VarDecl& parameter);
   void assign_indices(std::vector<Parameter>& parameters);

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "frontend/stdlib_files.h"
+#include "support/files.h"
 
 namespace galvan::frontend {
 namespace {
@@ -88,6 +89,11 @@ class SourceFiles::Disk : public llvm::vfs::ProxyFileSystem {
   llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine& twine) override {
     const std::string path = twine.str();
     const llvm::ErrorOr<llvm::vfs::Status> status = ProxyFileSystem::status(path);
+    if (status && !files_.texts_.contains(path)) {
+      // A device or a pipe may never end, and may give other text each time.
+      if (status->isOther()) return std::make_error_code(std::errc::not_supported);
+      if (status->getSize() > max_file_bytes) return std::make_error_code(std::errc::file_too_large);
+    }
     const std::string* text = load(path, status && status->isRegularFile());
     if (!text) return std::make_error_code(std::errc::no_such_file_or_directory);
     const llvm::sys::fs::UniqueID id = status ? status->getUniqueID() : llvm::vfs::getNextVirtualUniqueID();

@@ -9,12 +9,9 @@
 namespace galvan::frontend {
 namespace {
 
-const clang::APValue* argument_value(const clang::AnnotateAttr& annotation, clang::APValue& storage) {
-  if (annotation.args_size() != 1) return nullptr;
-  const auto* constant = llvm::dyn_cast<clang::ConstantExpr>(*annotation.args_begin());
-  if (!constant || !constant->hasAPValueResult()) return nullptr;
-  storage = constant->getAPValueResult();
-  return &storage;
+clang::APValue value_of(const clang::Expr* argument) {
+  const auto* constant = llvm::dyn_cast<clang::ConstantExpr>(argument);
+  return constant && constant->hasAPValueResult() ? constant->getAPValueResult() : clang::APValue();
 }
 
 bool is_in_namespace(const clang::Decl& declaration, llvm::StringRef name) {
@@ -44,18 +41,22 @@ const clang::AnnotateAttr* find_annotation(const clang::Decl& declaration, std::
   return found;
 }
 
-std::optional<std::int64_t> integer_argument(const clang::AnnotateAttr& annotation) {
-  clang::APValue storage;
-  const clang::APValue* value = argument_value(annotation, storage);
-  return value && value->isInt() ? value->getInt().tryExtValue() : std::nullopt;
+std::vector<std::int64_t> integer_arguments(const clang::AnnotateAttr& annotation) {
+  std::vector<std::int64_t> integers;
+  for (const clang::Expr* argument : annotation.args()) {
+    const clang::APValue value = value_of(argument);
+    if (!value.isInt() || !value.getInt().isRepresentableByInt64()) return {};
+    integers.push_back(value.getInt().getExtValue());
+  }
+  return integers;
 }
 
 std::optional<llvm::StringRef> text_argument(const clang::AnnotateAttr& annotation) {
-  clang::APValue storage;
-  const clang::APValue* value = argument_value(annotation, storage);
-  if (!value || !value->isLValue()) return std::nullopt;
+  if (annotation.args_size() != 1) return std::nullopt;
+  const clang::APValue value = value_of(*annotation.args_begin());
+  if (!value.isLValue()) return std::nullopt;
   const auto* text =
-      llvm::dyn_cast_or_null<clang::StringLiteral>(value->getLValueBase().dyn_cast<const clang::Expr*>());
+      llvm::dyn_cast_or_null<clang::StringLiteral>(value.getLValueBase().dyn_cast<const clang::Expr*>());
   if (!text || !text->isOrdinary()) return std::nullopt;
   return text->getString();
 }

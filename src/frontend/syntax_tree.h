@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string_view>
+#include <vector>
 
 namespace clang {
 class AnnotateAttr;
@@ -14,7 +15,8 @@ namespace galvan::frontend {
 
 /// The last of `declaration`'s annotations with that name, or null.
 const clang::AnnotateAttr* find_annotation(const clang::Decl& declaration, std::string_view name);
-std::optional<std::int64_t> integer_argument(const clang::AnnotateAttr& annotation);
+/// Empty unless all are integers.
+std::vector<std::int64_t> integer_arguments(const clang::AnnotateAttr& annotation);
 std::optional<llvm::StringRef> text_argument(const clang::AnnotateAttr& annotation);
 
 bool is_entry_point(const clang::FunctionDecl& function);

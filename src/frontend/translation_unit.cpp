@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <mutex>
+#include <tuple>
 
-#include "frontend/large_stack.h"
+#include "frontend/clang_options.h"
 #include "frontend/lower.h"
+#include "support/contained/run.h"
 
 namespace galvan::frontend {
 namespace {
@@ -36,7 +38,7 @@ struct TranslationUnit::State {
   State(const Source& source, CompileOptions options) : files(source), options(std::move(options)) {}
 
   /// Runs `work` alone, with a syntax tree that no earlier error has marred.
-  void with_parse(const std::function<void()>& work);
+  void with_parse(const SourceLocation& subject, const std::function<void()>& work);
   void read_source();
   /// Sorts Clang's reports: keeps the warnings, and returns the errors that count.
   std::vector<Diagnostic> take_errors();
@@ -55,12 +57,17 @@ struct TranslationUnit::State {
   std::vector<Diagnostic> warnings;
 };
 
-void TranslationUnit::State::with_parse(const std::function<void()>& work) {
+void TranslationUnit::State::with_parse(const SourceLocation& subject, const std::function<void()>& work) {
   const std::scoped_lock lock(mutex);
-  run_on_large_stack([&] {
-    if (!parse || is_marred) read_source();
-    work();
-  });
+  try {
+    contained::run(contained::Stage::front_end, subject, [&] {
+      if (!parse || is_marred) read_source();
+      work();
+    });
+  } catch (const contained::Abandoned&) {
+    std::ignore = parse.release();
+    throw;
+  }
 }
 
 void TranslationUnit::State::read_source() {
@@ -109,7 +116,8 @@ ir::Kernel TranslationUnit::State::lower(const EntryPoint& entry, const Constant
 
 TranslationUnit::TranslationUnit(const Source& source, const CompileOptions& options)
     : state_(std::make_unique<State>(source, options)) {
-  state_->with_parse([&] {
+  check_defines(options);
+  state_->with_parse({state_->files.main_path()}, [&] {
     for (const EntryPoint& entry : state_->entry_points) state_->kernels.push_back(entry.signature);
     std::vector<Diagnostic> errors;
     state_->function_constants = SignatureReader(*state_->parse, errors).function_constants();
@@ -141,7 +149,7 @@ std::string TranslationUnit::source_line(const SourceLocation& location) const {
 }
 
 void TranslationUnit::check() {
-  state_->with_parse([&] {
+  state_->with_parse({state_->files.main_path()}, [&] {
     Dependencies dependencies(*state_->parse);
     std::vector<Diagnostic> refusals;
     for (const EntryPoint& entry : state_->entry_points) {
@@ -149,6 +157,7 @@ void TranslationUnit::check() {
         refusals.push_back(*entry.refusal);
         continue;
       }
+      contained::renew_budget();
       for (clang::DeclaratorDecl* root : roots_of(entry)) dependencies.add(*root);
     }
     state_->require_sound(dependencies, refusals);
@@ -161,7 +170,7 @@ ir::Kernel TranslationUnit::lower(const std::string& kernel_name, const Constant
   if (signature == state_->kernels.end())
     throw Error(ErrorKind::invalid_argument, "there is no kernel '" + kernel_name + "'");
   std::optional<ir::Kernel> kernel;
-  state_->with_parse([&] {
+  state_->with_parse(signature->location, [&] {
     kernel.emplace(
         state_->lower(state_->entry_points[signature - state_->kernels.begin()], constants, missing));
   });

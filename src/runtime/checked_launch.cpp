@@ -200,6 +200,11 @@ class Checker {
   void check_threadgroup(const Size& size) const {
     const std::uint32_t limit = pipeline_.max_threads();
     if (std::ranges::min(axes(size)) == 0) reject("the threadgroup {} is empty", describe(size));
+    const auto& required = pipeline_.signature().required_threads_per_threadgroup;
+    if (required && !std::ranges::equal(*required, axes(size))) {
+      reject("the threadgroup is {}, but required_threads_per_threadgroup is {}", describe(size),
+             describe(Size{(*required)[0], (*required)[1], (*required)[2]}));
+    }
     // In floating point the product cannot wrap.
     const double threads =
         static_cast<double>(size.x) * static_cast<double>(size.y) * static_cast<double>(size.z);

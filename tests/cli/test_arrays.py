@@ -182,7 +182,7 @@ REFUSALS = [
 def test_refusals(galvan: Galvan, element: str, file: bytes, message: str) -> None:
     declare(element)
     Path("x.npy").write_bytes(file)
-    galvan.fails(PASS_THROUGH, "error: --in x=x.npy: ", message)
+    galvan.fails(f"{PASS_THROUGH} --device cpu", "error: --in x=x.npy: ", message, capped=True)
     assert not Path("out.npy").exists()
 
 

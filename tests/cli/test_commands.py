@@ -36,6 +36,7 @@ RUN = "run k.metal --kernel k --threadgroup 1"
         ("cache empty", "dir or clear"),
         ("check k.metal --target z80", "unknown target 'z80'"),
         ("check k.metal --math quick", "safe, relaxed or fast"),
+        ("embed k.metal --function 'f() {} int g' -o k.h", "--function takes a name"),
         ("emit k.metal --kernel k", "--target is required"),
         (RUN, "--grid"),
         (f"{RUN} --grid 1 --threadgroups 1", "either --grid"),
@@ -122,6 +123,18 @@ def test_includes_and_defines(galvan: Galvan) -> None:
     write_kernel('\n#include "sizes.h"')
     galvan("check -I headers -DWIDTH=3 -D FLAG k.metal")
     galvan.fails("check -Iheaders -DWIDTH=4 -DFLAG k.metal", "sizes.h:1:")
+
+
+def test_a_required_group_size_is_listed_and_checked(galvan: Galvan) -> None:
+    write_kernel("[[required_threads_per_threadgroup(4, 2)]] kernel void k() {}")
+    assert "[[required_threads_per_threadgroup(4, 2, 1)]]" in galvan("list k.metal").stdout
+    (kernel,) = json.loads(galvan("list k.metal --json").stdout)["kernels"]
+    assert kernel["required_threads_per_threadgroup"] == [4, 2, 1]
+    line = "run k.metal --kernel k --threadgroups 3 --threadgroup"
+    galvan(f"{line} 4,2")
+    galvan.fails(f"{line} 2,4", "is 2x4x1, but required_threads_per_threadgroup is 4x2x1")
+    write_kernel("[[required_threads_per_threadgroup(4, -2)]] kernel void k() {}")
+    galvan.fails("list k.metal", "k.metal:1:", "needs 1 to 3 positive integers")
 
 
 @pytest.mark.parametrize(

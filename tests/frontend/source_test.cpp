@@ -14,16 +14,6 @@ std::string utf16(std::string_view ascii, bool big_endian) {
   return bytes;
 }
 
-std::string repeat(std::string_view text, int count) {
-  std::string all;
-  while (count-- > 0) all += text;
-  return all;
-}
-
-testing::AssertionResult rejects(const std::string& source, std::string_view reason) {
-  return fails([&] { parse(source).check(); }, ErrorKind::compile, {reason});
-}
-
 TEST(Source, MayHaveAnyUsualEncoding) {
   const std::string text = "#define NAME \\\r\n k\r\nkernel void NAME() {} // no final newline";
   const TemporaryFolder folder;
@@ -41,6 +31,11 @@ TEST(Source, MayBeEmpty) {
   EXPECT_TRUE(Library::from_source("").kernels().empty());
 }
 
+TEST(Source, MayEndAnywhere) {
+  for (const char* source : {"constant int a [[function_constant(0)]] [2", "void f(coherent(device"})
+    EXPECT_TRUE(fails([&] { parse(source); }, ErrorKind::compile, {"test.metal:1:", "expected"})) << source;
+}
+
 TEST(Source, FindsIncludesAndNamesThemInErrors) {
   const TemporaryFolder folder;
   folder.write("include/once.h", "#pragma once\nkernel void k() {}");
@@ -49,7 +44,8 @@ TEST(Source, FindsIncludesAndNamesThemInErrors) {
   EXPECT_EQ(parse("#include <once.h>\n#include \"../include/once.h\"", options).kernels().size(), 1);
   EXPECT_TRUE(
       fails([&] { parse("#include <broken.h>", options); }, ErrorKind::compile, {"broken.h:2:18: error"}));
-  EXPECT_TRUE(rejects("#include \"absent.h\"", ":1:10: error: 'absent.h' file not found"));
+  EXPECT_TRUE(fails([] { parse("#include \"absent.h\""); }, ErrorKind::compile,
+                    {":1:10: error: 'absent.h' file not found"}));
 }
 
 TEST(Source, MacrosCannotDisturbTheLibrary) {
@@ -97,46 +93,26 @@ TEST(Source, ThreadsShareALibrary) {
   }
 }
 
-TEST(Limits, StopEndlessIncludes) {
+TEST(Source, NoIncludeFolderShadowsTheLibrary) {
   const TemporaryFolder folder;
-  const auto path = folder.write("self.metal", "#include \"self.metal\"\n#include \"self.metal\"\n");
-  EXPECT_TRUE(fails([&] { Library::from_file(path); }, ErrorKind::compile, {"nested too deeply"}));
+  for (const char* name : {"metal_stdlib", "metal_math", "__galvan_vectors"})
+    folder.write(name, "#error mine");
+  folder.write("helpers", "int f() { return 1 / 0; }\nkernel void k() {}");
+  const CompileOptions options{.include_paths = {folder.path()}};
+  EXPECT_EQ(parse("#include <metal_math>\n#include <helpers>", options).kernel("k").location.line, 2);
+  EXPECT_EQ(parse("#include <helpers>", options).warnings().size(), 1);
+  EXPECT_TRUE(fails([&] { parse("#include \"metal_math\"", options); }, ErrorKind::compile, {"mine"}));
 }
 
-TEST(Limits, StopDeepNesting) {
-  const std::string start = "constant int x = ";
-  EXPECT_TRUE(rejects(start + repeat("(", 50'000), "brackets nest too deeply"));
-  EXPECT_TRUE(rejects(start + repeat("!", 50'000) + "1;", "too long"));
-  EXPECT_TRUE(rejects("void f(int x) {" + repeat("if (x) x = 1; else ", 50'000) + ";}", "too many branches"));
-  EXPECT_TRUE(
-      rejects("#define F(x) x\n" + start + repeat("F(", 1000) + repeat(")", 1000), "macros nest too deeply"));
-}
-
-TEST(Limits, AllowLongGeneratedExpressions) {
-  const std::string sum = repeat("(", 300) + "y" + repeat(" + y)", 300) + repeat(" + y", 5000);
-  EXPECT_TRUE(
-      contains(parse("kernel void k(device int* x) { int y = *x; *x = " + sum + "; }").emit("k", "llvm"),
-               {"add nsw"}));
-}
-
-TEST(Limits, StopMacroBombs) {
-  EXPECT_TRUE(
-      rejects("#define TWICE(x) x x\n" + repeat("TWICE(", 60) + ";" + repeat(")", 60), "expands too far"));
-  std::string doubling = "#define M0\n";
-  for (int i = 1; i <= 60; ++i) {
-    doubling += "#define M" + std::to_string(i) + repeat(" M" + std::to_string(i - 1), 2) + '\n';
-  }
-  EXPECT_TRUE(rejects(doubling + "M60", "too many macro expansions"));
-}
-
-TEST(Limits, StopTemplateBombs) {
-  EXPECT_TRUE(
-      rejects("template <int n> struct Deep : Deep<n + 1> {}; Deep<0> constant deep{};", "maximum depth"));
-  EXPECT_TRUE(rejects(
-      R"(template <int depth, long path> struct Wide : Wide<depth - 1, 2 * path>, Wide<depth - 1, 2 * path + 1> {};
-                         template <long path> struct Wide<0, path> {};
-                         constant int size = sizeof(Wide<50, 1>);)",
-      "too many template instantiations"));
+TEST(Source, ADefineAddsNothingButAMacro) {
+  const auto define = [](const std::string& name, const std::string& value) {
+    return parse("static_assert(TWICE(2) == 4);", {.defines = {{name, value}, {"TWICE(x)", "2 * x"}}});
+  };
+  for (const std::string& name :
+       {"A\nkernel void k() {} //"s, "A\r"s, "A 1"s, "A/*"s, "A(x) x"s, "A\0"s, ""s})
+    EXPECT_TRUE(fails([&] { define(name, "1"); }, ErrorKind::invalid_argument, {"cannot define"})) << name;
+  for (const char* value : {"1\nkernel void k() {}", "1\rkernel void k() {}", "1 \\", "1 \\ ", "// \\"})
+    EXPECT_TRUE(define("A", value).kernels().empty()) << value;
 }
 
 }  // namespace

@@ -1,9 +1,15 @@
+import resource
 import shlex
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
 Result = subprocess.CompletedProcess[str]
+
+
+def cap_memory_and_time() -> None:
+    resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
+    resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 
 
 class Galvan:
@@ -16,8 +22,8 @@ class Galvan:
         assert result.returncode == status, result.stderr
         return result
 
-    def fails(self, line: str, *message_parts: str, status: int = 1) -> None:
-        errors = self(line, status).stderr
+    def fails(self, line: str, *message_parts: str, status: int = 1, capped: bool = False) -> None:
+        errors = self(line, status, cap_memory_and_time if capped else None).stderr
         for part in message_parts:
             assert part in errors
 

@@ -1,0 +1,128 @@
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <future>
+
+#include "runtime/device_test.h"
+#include "support/temporary_folder.h"
+
+namespace galvan::test {
+namespace {
+
+std::string repeat(std::string_view text, int count) {
+  std::string all;
+  while (count-- > 0) all += text;
+  return all;
+}
+
+testing::AssertionResult rejects(const std::string& source, std::string_view reason) {
+  return fails([&] { parse(source).check(); }, ErrorKind::compile, {reason});
+}
+
+TEST(Limits, StopEndlessIncludes) {
+  const TemporaryFolder folder;
+  const auto path = folder.write("self.metal", "#include \"self.metal\"\n#include \"self.metal\"\n");
+  EXPECT_TRUE(fails([&] { Library::from_file(path); }, ErrorKind::compile, {"nested too deeply"}));
+}
+
+TEST(Limits, StopDeepNesting) {
+  const std::string start = "constant int x = ";
+  EXPECT_TRUE(rejects(start + repeat("(", 50'000), "brackets nest too deeply"));
+  EXPECT_TRUE(rejects(start + repeat("!", 50'000) + "1;", "too long"));
+  EXPECT_TRUE(rejects("void f(int x) {" + repeat("if (x) x = 1; else ", 50'000) + ";}", "too many branches"));
+  EXPECT_TRUE(
+      rejects("#define F(x) x\n" + start + repeat("F(", 1000) + repeat(")", 1000), "macros nest too deeply"));
+}
+
+TEST(Limits, AllowLongGeneratedExpressions) {
+  const std::string sum = repeat("(", 300) + "y" + repeat(" + y)", 300) + repeat(" + y", 5000);
+  EXPECT_TRUE(
+      contains(parse("kernel void k(device int* x) { int y = *x; *x = " + sum + "; }").emit("k", "llvm"),
+               {"add nsw"}));
+}
+
+TEST(Limits, StopMacroBombs) {
+  EXPECT_TRUE(
+      rejects("#define TWICE(x) x x\n" + repeat("TWICE(", 60) + ";" + repeat(")", 60), "expands too far"));
+  std::string doubling = "#define M0\n";
+  for (int i = 1; i <= 60; ++i) {
+    doubling += "#define M" + std::to_string(i) + repeat(" M" + std::to_string(i - 1), 2) + '\n';
+  }
+  EXPECT_TRUE(rejects(doubling + "M60", "too many macro expansions"));
+}
+
+TEST(Limits, StopTemplateBombs) {
+  EXPECT_TRUE(
+      rejects("template <int n> struct Deep : Deep<n + 1> {}; Deep<0> constant deep{};", "maximum depth"));
+  EXPECT_TRUE(rejects(
+      R"(template <int depth, long path> struct Wide : Wide<depth - 1, 2 * path>, Wide<depth - 1, 2 * path + 1> {};
+                         template <long path> struct Wide<0, path> {};
+                         constant int size = sizeof(Wide<50, 1>);)",
+      "too many template instantiations"));
+}
+
+// Clang evaluates a condition by recursion, before any limit of ours sees its tokens.
+const std::string overflows_the_stack = "#if " + repeat("!", 3'000'000) + "1\n#endif";
+
+bool runs_a_kernel() {
+  std::vector<int> out(1);
+  Kernel({DeviceId::cpu()}, "kernel void k(device int* x) { *x = 7; }")({.threads = 1}, out);
+  return out[0] == 7;
+}
+
+TEST(Containment, OutlivesAStackOverflow) {
+  EXPECT_TRUE(rejects(overflows_the_stack, "test.metal: error: this nests too deeply"));
+  EXPECT_TRUE(runs_a_kernel());
+}
+
+TEST(Containment, OutlivesAFatalErrorInCodeGeneration) {
+  const Library library = parse(R"(
+    int root(int) asm("llvm.sqrt.f32");
+    kernel void bad(device int* x, uint i [[thread_position_in_grid]]) { x[i] = root(x[i]); }
+    kernel void good(device int* x) { *x = 7; })");
+  EXPECT_TRUE(fails([&] { library.emit("bad", "cpu"); }, ErrorKind::internal, {}));
+  EXPECT_FALSE(library.emit("good", "cpu").empty());
+}
+
+TEST(Containment, LeavesEachKernelOfAFileToItself) {
+  const Library library = parse(R"(
+    template <int n> kernel void wide(device int* x) { threadgroup float4 a[n]; *x = a[*x].x; }
+    template [[host_name("huge")]] kernel void wide<1 << 30>(device int*);
+    template [[host_name("small")]] kernel void wide<4>(device int*);)");
+  EXPECT_TRUE(fails([&] { library.emit("huge", "llvm"); }, ErrorKind::compile, {":3:", "over 1024 MiB"}));
+  EXPECT_TRUE(contains(library.emit("small", "llvm"), {"ret void"}));
+}
+
+TEST(Containment, OutlivesRunningOutOfMemory) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto under_a_cap = [] {
+    const rlimit cap{rlim_t{2} << 30, rlim_t{2} << 30};
+    setrlimit(RLIMIT_AS, &cap);
+    const ScopedVariable budget("GALVAN_COMPILE_BUDGET", "1000");
+    const auto exhaust = [] { parse("constant int a[] = {[1000000000] = 1};"); };
+    _exit(fails(exhaust, ErrorKind::out_of_memory, {"ran out of memory"}) && runs_a_kernel() ? 0 : 1);
+  };
+  EXPECT_EXIT(under_a_cap(), testing::ExitedWithCode(0), "");
+}
+
+std::atomic<int> host_signals = 0;
+
+void count_signal(int /*number*/) {
+  ++host_signals;
+}
+
+TEST(Containment, LeavesTheHostItsSignals) {
+  const auto before = std::signal(SIGSEGV, count_signal);
+  auto compiling = std::async(std::launch::async, rejects, overflows_the_stack, "nests too deeply");
+  int raised = 0;
+  for (; compiling.wait_for(std::chrono::milliseconds(1)) != std::future_status::ready; ++raised)
+    std::raise(SIGSEGV);
+  EXPECT_TRUE(compiling.get());
+  EXPECT_EQ(host_signals, raised);
+  EXPECT_EQ(std::signal(SIGSEGV, before), count_signal);
+}
+
+}  // namespace
+}  // namespace galvan::test
