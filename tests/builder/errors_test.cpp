@@ -88,6 +88,16 @@ TEST(BuilderErrors, Statements) {
   expect_error([](Scene& s) { s.k.if_(true, [&] { s.x = -s.x; }), -s.x; }, "after its block has ended");
 }
 
+TEST(BuilderErrors, NamesThatWouldAddToTheSource) {
+  for (const char* name : {"a; int b", "a\n#define b", "a/*"}) {
+    expect_error([&](Scene& s) { s.k.input(name, f32); }, "is not a name");
+    expect_error([&](Scene& s) { s.k.scalar(name, f32); }, "is not a name");
+    expect_error([&](Scene& s) { s.k.variable(name, f32, 0); }, "is not a name");
+    expect_error([&](Scene&) { kb::Module().kernel(name, 1, [](auto&) {}); }, "is not a name");
+    expect_error([&](Scene&) { kb::Module().helper(name, f32, [](auto&) {}); }, "is not a name");
+  }
+}
+
 TEST(BuilderErrors, Modules) {
   kb::Module module;
   std::optional<Value> leaked;

@@ -50,6 +50,16 @@ TEST(Creation, RejectsRepeatedNames) {
   expect_invalid([](auto& c) { c.open_templates = true; }, "open templates, so it cannot declare any");
 }
 
+TEST(Creation, RejectsNamesThatWouldAddToTheSource) {
+  for (const char* name : {"a) {} void f(int b", "a\n#define b", "a/*", "a\"", "a\\"}) {
+    expect_invalid([&](auto& c) { c.name = name; }, "only letters, digits and underscores");
+    expect_invalid([&](auto& c) { c.inputs[0].name = name; }, "of input 0 is not an identifier");
+    expect_invalid([&](auto& c) { c.outputs[0].name = name; }, "of output 0 is not an identifier");
+    expect_invalid([&](auto& c) { c.templates[1].name = name; },
+                   "of template parameter 1 is not an identifier");
+  }
+}
+
 TEST(Creation, RejectsReservedNames) {
   expect_invalid([](auto& c) { c.name = "a b"; }, "only letters, digits and underscores");
   expect_invalid([](auto& c) { c.inputs[0].name = "2x"; }, "'2x' of input 0 is not an identifier");
@@ -106,6 +116,7 @@ TEST(Launch, RejectsBadNamesOfOpenTemplates) {
     };
   };
   expect_rejected(named("int"), "the name 'int' of a template argument is a reserved word");
+  expect_rejected(named("T = int, class U"), "is not an identifier");
   expect_rejected(named("out"), "is also that of an input or output");
 }
 
