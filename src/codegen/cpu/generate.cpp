@@ -118,12 +118,14 @@ CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts fac
   ir::verify(module, "splitting at barriers");
   compiled.frame_bytes = frame.size();
 
-  llvm::Function* entry = build_group_loop(
-      {simdgroup, kernel.signature, threadgroup_memory, frame, has_barriers, facts.lanes_in_one_row});
+  const bool rows_span_groups =
+      !compiled.observes_simdgroups && (facts.lanes_in_one_row || facts.narrow_row != 0);
+  llvm::Function* entry = build_group_loop({simdgroup, kernel.signature, threadgroup_memory, frame,
+                                            has_barriers, facts.lanes_in_one_row, rows_span_groups});
   ir::verify(module, "building the loop over groups");
-  passes.run(
-      *entry,
-      "simplifycfg,early-cse<memssa>,instcombine<no-verify-fixpoint>,loop-mssa(licm),adce,simplifycfg");
+  passes.run(*entry,
+             "mem2reg,simplifycfg,early-cse<memssa>,instcombine<no-verify-fixpoint>,loop-mssa(licm),adce,"
+             "simplifycfg");
   legalize(*entry, unit);
   passes.run(*entry, "early-cse");
   if (unit.has_gather && !unit.has_masks) pass_masks_as_bits(*entry);

@@ -96,16 +96,34 @@ class GroupLoopBuilder {
     builder_.SetInsertPoint(after);
   }
 
-  /// Steps `position` like an odometer, x first.
-  void advance(llvm::MutableArrayRef<Value*> position, const Axes& limits) {
-    Value* carry = builder_.getTrue();
+  /// `count` is not zero.
+  void count_up(Value* count, llvm::function_ref<void(Value*)> body) {
+    Value* index = builder_.getInt32(0);
+    repeat(index, [&] {
+      body(index);
+      index = builder_.CreateNUWAdd(index, builder_.getInt32(1));
+      return builder_.CreateICmpNE(index, count);
+    });
+  }
+
+  /// Steps `position` like an odometer, x first, and by `step` there.
+  void advance(llvm::MutableArrayRef<Value*> position, Value* step) {
     for (unsigned axis = 0; axis < 3; ++axis) {
-      Value* next = builder_.CreateAdd(position[axis], builder_.CreateZExt(carry, builder_.getInt32Ty()));
-      carry = builder_.CreateICmpEQ(next, limits[axis]);
+      Value* next = builder_.CreateAdd(position[axis], step);
+      Value* carry = builder_.CreateICmpEQ(next, groups_[axis]);
       position[axis] = builder_.CreateSelect(carry, builder_.getInt32(0), next);
+      step = builder_.CreateZExt(carry, builder_.getInt32Ty());
     }
   }
 
+  void enter_group(unsigned axis, Value* position) {
+    group_[axis] = position;
+    Value* threads_left =
+        builder_.CreateSub(threads_[axis], builder_.CreateMul(position, dispatch_size_[axis]));
+    size_[axis] = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, threads_left, dispatch_size_[axis]);
+  }
+
+  /// A strip is the groups that lie side by side in x.
   void run_groups() {
     std::array<Value*, 4> state{};
     Value* rest = entry_->getArg(first_group);
@@ -116,65 +134,90 @@ class GroupLoopBuilder {
     }
     Value*& remaining = state[3] = entry_->getArg(group_count);
     repeat(state, [&] {
-      for (unsigned axis = 0; axis < 3; ++axis) {
-        group_[axis] = state[axis];
-        Value* threads_left =
-            builder_.CreateSub(threads_[axis], builder_.CreateMul(group_[axis], dispatch_size_[axis]));
-        size_[axis] =
-            builder_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, threads_left, dispatch_size_[axis]);
-      }
-      run_group();
-      advance(state, groups_);
-      remaining = builder_.CreateSub(remaining, builder_.getInt64(1));
+      for (unsigned axis = 0; axis < 3; ++axis) enter_group(axis, state[axis]);
+      Value* rest_of_strip =
+          builder_.CreateZExt(builder_.CreateSub(groups_[0], state[0]), builder_.getInt64Ty());
+      Value* taken = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, rest_of_strip, remaining);
+      Value* count = builder_.CreateTrunc(taken, builder_.getInt32Ty());
+      run_strip(state[0], count);
+      advance(state, count);
+      remaining = builder_.CreateSub(remaining, taken);
       return builder_.CreateIsNotNull(remaining);
     });
   }
 
+  void run_strip(Value* first, Value* count) {
+    const auto for_each_group = [&](llvm::function_ref<void()> body) {
+      count_up(count, [&](Value* index) {
+        enter_group(0, builder_.CreateAdd(first, index));
+        body();
+      });
+    };
+    if (!parts_.rows_span_groups) return for_each_group([&] { run_group(); });
+    const auto run = [&] { run_simdgroup(builder_.getTrue()); };
+    for_each_row([&](Value* row) { for_each_group([&] { for_each_simdgroup(row, run); }); });
+  }
+
   /// Each round takes every simdgroup to its next barrier, or to its end.
   void run_group() {
+    llvm::BasicBlock& entry = entry_->getEntryBlock();
+    Value* waiting = llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(builder_.getInt32Ty());
+    const auto read_waiting = [&] { return builder_.CreateLoad(builder_.getInt32Ty(), waiting); };
     Value* is_first_round = builder_.getTrue();
     repeat(is_first_round, [&] {
-      Value* any_waiting = run_round(std::exchange(is_first_round, builder_.getFalse()));
-      return parts_.has_barriers ? any_waiting : builder_.getFalse();
+      builder_.CreateStore(builder_.getInt32(0), waiting);
+      const auto run = [&] {
+        Value* barrier = run_simdgroup(is_first_round);
+        builder_.CreateStore(builder_.CreateOr(read_waiting(), barrier), waiting);
+      };
+      for_each_row([&](Value* row) { for_each_simdgroup(row, run); });
+      is_first_round = builder_.getFalse();
+      return parts_.has_barriers ? builder_.CreateIsNotNull(read_waiting()) : builder_.getFalse();
     });
   }
 
-  Value* run_round(Value* is_first_round) {
-    Value* one = builder_.getInt32(1);
-    const Axes rows =
-        parts_.lanes_in_one_row
-            ? size_
-            : Axes{builder_.CreateMul(builder_.CreateMul(size_[0], size_[1]), size_[2]), one, one};
-    const Axes limits{builder_.CreateUDiv(builder_.CreateAdd(rows[0], builder_.getInt32(simdgroup_width - 1)),
-                                          builder_.getInt32(simdgroup_width)),
-                      rows[1], rows[2]};
-    Value* count = builder_.CreateMul(builder_.CreateMul(limits[0], limits[1]), limits[2]);
-    Value* zero = builder_.getInt32(0);
-    std::array<Value*, 5> state{zero, zero, zero, zero, zero};
-    Value*& index = state[3];
-    Value*& waiting = state[4];
-    repeat(state, [&] {
-      simdgroup_ = index;
-      first_index_ = builder_.CreateMul(index, builder_.getInt32(simdgroup_width));
-      first_thread_ = {builder_.CreateMul(state[0], builder_.getInt32(simdgroup_width)), state[1], state[2]};
-      Value* lanes =
-          builder_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, builder_.CreateSub(rows[0], first_thread_[0]),
-                                         builder_.getInt32(simdgroup_width));
-      Value* mask = builder_.CreateLShr(builder_.getInt32(~0U),
-                                        builder_.CreateSub(builder_.getInt32(simdgroup_width), lanes));
-      waiting = builder_.CreateOr(waiting, run_simdgroup(mask, is_first_round));
-      advance(state, limits);
-      index = builder_.CreateAdd(index, one);
-      return builder_.CreateICmpNE(index, count);
+  Value* simdgroups_for(Value* threads) {
+    return builder_.CreateUDiv(builder_.CreateAdd(threads, builder_.getInt32(simdgroup_width - 1)),
+                               builder_.getInt32(simdgroup_width));
+  }
+
+  Value* threads_in_group() { return builder_.CreateMul(builder_.CreateMul(size_[0], size_[1]), size_[2]); }
+
+  /// Where a group's rows are packed into simdgroups, each of those counts as a row.
+  void for_each_row(llvm::function_ref<void(Value* row)> body) {
+    if (!parts_.lanes_in_one_row) return count_up(simdgroups_for(threads_in_group()), body);
+    count_up(size_[2], [&](Value* z) {
+      count_up(size_[1], [&](Value* y) {
+        first_thread_ = {nullptr, y, z};
+        body(builder_.CreateAdd(builder_.CreateMul(z, size_[1]), y));
+      });
     });
-    return builder_.CreateIsNotNull(waiting);
+  }
+
+  void for_each_simdgroup(Value* row, llvm::function_ref<void()> body) {
+    Value* width = builder_.getInt32(simdgroup_width);
+    const auto run = [&](Value* index, Value* threads_left) {
+      simdgroup_ = index;
+      first_index_ = builder_.CreateMul(index, width);
+      Value* lanes = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, threads_left, width);
+      mask_ = builder_.CreateLShr(builder_.getInt32(~0U), builder_.CreateSub(width, lanes));
+      body();
+    };
+    if (!parts_.lanes_in_one_row)
+      return run(row, builder_.CreateSub(threads_in_group(), builder_.CreateMul(row, width)));
+    Value* count = simdgroups_for(size_[0]);
+    count_up(count, [&](Value* x) {
+      first_thread_[0] = builder_.CreateMul(x, width);
+      run(builder_.CreateAdd(builder_.CreateMul(row, count), x),
+          builder_.CreateSub(size_[0], first_thread_[0]));
+    });
   }
 
   /// Returns the barrier at which the simdgroup now waits, or 0.
-  Value* run_simdgroup(Value* mask, Value* is_first_round) {
+  Value* run_simdgroup(Value* is_first_round) {
     Value* zero = builder_.getInt32(0);
     const auto call = [&](Value* resume_point) {
-      arguments_.append({mask, resume_point});
+      arguments_.append({mask_, resume_point});
       return call_ = builder_.CreateCall(&parts_.simdgroup, arguments_);
     };
     frame_ = entry_->getArg(frames);
@@ -238,6 +281,7 @@ class GroupLoopBuilder {
   Axes threads_{}, dispatch_size_{}, groups_{}, group_{}, size_{}, first_thread_{};
   Value* simdgroup_ = nullptr;
   Value* first_index_ = nullptr;
+  Value* mask_ = nullptr;
 };
 
 /// Exact for numbers up to 1024, and unlike a division it is one vector instruction.

@@ -23,6 +23,9 @@ struct GroupLoop {
   const Frame& frame;
   bool has_barriers;
   bool lanes_in_one_row;
+  /// Runs a row of one group, then the same row of the next in x, so that images and volumes are walked in
+  /// the order of memory. The groups must share nothing, and split into rows alike.
+  bool rows_span_groups;
 };
 
 /// Builds the CpuEntry: loops over groups, over the rounds between their barriers and over their simdgroups,

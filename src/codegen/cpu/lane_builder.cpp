@@ -9,6 +9,7 @@ using llvm::Value;
 
 constexpr unsigned scratch_bytes_for_lane = 16;
 constexpr unsigned max_scalar_depth = 6;
+constexpr unsigned lanes_for_round = 4;
 
 unsigned member_count(const llvm::Type* aggregate) {
   return aggregate->isStructTy() ? aggregate->getStructNumElements() : aggregate->getArrayNumElements();
@@ -147,15 +148,25 @@ Value* LaneBuilder::choose_one(Value* likely_condition, llvm::function_ref<Value
 }
 
 void LaneBuilder::for_each_lane(Value* bits, llvm::function_ref<void(Value*)> body) {
+  const auto* known = llvm::dyn_cast<llvm::ConstantInt>(bits);
+  const bool is_full = known && known->isAllOnesValue();
   llvm::BasicBlock* before = GetInsertBlock();
   llvm::BasicBlock* round = create_block("lane");
   llvm::BasicBlock* after = create_block("after");
   CreateBr(round);
   SetInsertPoint(round);
+  // A mask of the lanes to come, or where that is all of them, their number.
   llvm::PHINode* remaining = CreatePHI(getInt32Ty(), 2);
-  body(CreateBinaryIntrinsic(llvm::Intrinsic::cttz, remaining, getTrue()));
-  Value* rest = CreateAnd(remaining, CreateSub(remaining, getInt32(1)));
-  remaining->addIncoming(bits, before);
+  Value* rest = nullptr;
+  if (is_full) {
+    for (unsigned lane = 0; lane < lanes_for_round; ++lane)
+      body(CreateSub(getInt32(simdgroup_width + lane), remaining));
+    rest = CreateSub(remaining, getInt32(lanes_for_round));
+  } else {
+    body(CreateBinaryIntrinsic(llvm::Intrinsic::cttz, remaining, getTrue()));
+    rest = CreateAnd(remaining, CreateSub(remaining, getInt32(1)));
+  }
+  remaining->addIncoming(is_full ? getInt32(simdgroup_width) : bits, before);
   remaining->addIncoming(rest, GetInsertBlock());
   CreateCondBr(CreateIsNotNull(rest), round, after);
   SetInsertPoint(after);

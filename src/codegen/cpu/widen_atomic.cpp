@@ -39,6 +39,21 @@ bool is_counter(LaneBuilder& builder, llvm::AtomicRMWInst& update) {
          builder.is_uniform(update.getPointerOperand());
 }
 
+/// Lanes that share a root pass only their offsets to the scalar code, which are half as wide as pointers.
+Value* for_each_address(LaneBuilder& builder, Instruction& atomic,
+                        llvm::function_ref<Value*(llvm::ArrayRef<Value*>)> emit) {
+  auto originals = llvm::to_vector(atomic.operand_values());
+  const ir::Address address = ir::address_of(atomic);
+  if (!builder.is_uniform(address.root)) return builder.map_lanes(originals, emit);
+  const int pointer = ir::pointer_operand_index(atomic);
+  originals[pointer] = address.offset;
+  return builder.map_lanes(originals, [&](llvm::ArrayRef<Value*> lane) {
+    auto operands = llvm::to_vector(lane);
+    operands[pointer] = builder.CreatePtrAdd(builder.base(address.root), lane[pointer]);
+    return emit(operands);
+  });
+}
+
 }  // namespace
 
 Value* widen_atomic(LaneBuilder& builder, Instruction& atomic) {
@@ -58,7 +73,7 @@ Value* widen_atomic(LaneBuilder& builder, Instruction& atomic) {
     return nullptr;
   }
 
-  Value* found = builder.map_lanes(llvm::to_vector(atomic.operand_values()), emit);
+  Value* found = for_each_address(builder, atomic, emit);
   auto* exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&atomic);
   if (!exchange) return found;
   Value* result =
