@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -16,12 +17,9 @@ struct Launch {
   std::vector<void*> arguments;
 };
 
-bool has_kernel(std::string_view name);
+std::string compiler_version();
 
 /// Runs the kernel `count` times, and gives the GPU's time for each.
 std::vector<double> time_on_gpu(const Launch& launch, int count);
-
-/// The time from the first of `count` calls of cuLaunchKernel to the end of the last kernel.
-double time_driver_calls(const Launch& launch, int count);
 
 }  // namespace galvan::bench::twins

@@ -1,4 +1,4 @@
-// The kernels of ../kernels, line for line in CUDA. The matrix product uses CUDA's own 16x16 fragments.
+// The Metal kernels, line for line in CUDA.
 #pragma once
 
 #include <cuda_fp16.h>
@@ -149,6 +149,48 @@ __global__ void matvec_q4(const uint* __restrict__ weights, const half* __restri
   }
 }
 
+// Tensor cores would round floats. Each lane keeps the two elements of each 8x8 matrix that it has in Metal.
+__global__ void matmul_f32(const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ c,
+                           uint size) {
+  constexpr uint tile = 64, depth = 32, padding = 8;
+  __shared__ __align__(16) float a_tile[tile][depth + padding];
+  __shared__ __align__(16) float b_tile[depth][tile + padding];
+
+  a += size_t(blockIdx.y) * tile * size;
+  b += blockIdx.x * tile;
+  const uint top = threadIdx.x / 64 * 32 + threadIdx.x % 32 / 4;
+  const uint left = threadIdx.x / 32 % 2 * 32 + threadIdx.x % 4 * 2;
+
+  float sums[4][4][2] = {};
+  for (uint start = 0; start < size; start += depth) {
+    __syncthreads();
+    for (uint part = 0; part < 4; ++part) {
+      const uint n = (part * 128 + threadIdx.x) * 4;
+      *(float4*)&a_tile[n / depth][n % depth] = *(const float4*)&a[n / depth * size + n % depth];
+      *(float4*)&b_tile[n / tile][n % tile] = *(const float4*)&b[n / tile * size + n % tile];
+    }
+    a += depth;
+    b += depth * size;
+    __syncthreads();
+
+    for (uint k = 0; k < depth; ++k) {
+      for (int i = 0; i < 4; ++i) {
+        for (int j = 0; j < 4; ++j) {
+          for (int e = 0; e < 2; ++e) sums[i][j][e] += a_tile[top + 8 * i][k] * b_tile[k][left + 8 * j + e];
+        }
+      }
+    }
+  }
+
+  c += size_t(blockIdx.y * tile + top) * size + blockIdx.x * tile + left;
+  for (int i = 0; i < 4; ++i) {
+    for (int j = 0; j < 4; ++j) {
+      for (int e = 0; e < 2; ++e) c[8 * i * size + 8 * j + e] = sums[i][j][e];
+    }
+  }
+}
+
+// With CUDA's own 16x16 fragments.
 __global__ void matmul_f16(const half* __restrict__ a, const half* __restrict__ b, float* __restrict__ c,
                            uint size) {
   using namespace nvcuda::wmma;

@@ -1,8 +1,5 @@
 #include "twins.h"
 
-#include <cudaTypedefs.h>
-
-#include <chrono>
 #include <map>
 #include <stdexcept>
 
@@ -24,6 +21,7 @@ const std::map<std::string_view, const void*> kernels = {
     {"softmax_f16", address_of(softmax<half>)},
     {"tree_sum", address_of(tree_sum)},
     {"matvec_q4", address_of(matvec_q4)},
+    {"matmul_f32", address_of(matmul_f32)},
     {"matmul_f16", address_of(matmul_f16)},
     {"attention", address_of(attention)},
     {"stencil", address_of(stencil)},
@@ -35,22 +33,17 @@ void check(cudaError_t error) {
   if (error != cudaSuccess) throw std::runtime_error(cudaGetErrorString(error));
 }
 
-cudaStream_t open_stream(unsigned device) {
-  cudaStream_t stream = nullptr;
-  check(cudaSetDevice(static_cast<int>(device)));
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-  return stream;
-}
-
 }  // namespace
 
-bool has_kernel(std::string_view name) {
-  return kernels.contains(name);
+std::string compiler_version() {
+  return "nvcc " + std::to_string(__CUDACC_VER_MAJOR__) + "." + std::to_string(__CUDACC_VER_MINOR__);
 }
 
 std::vector<double> time_on_gpu(const Launch& launch, int count) {
   const auto& [device, kernel, blocks, block, arguments] = launch;
-  const cudaStream_t stream = open_stream(device);
+  cudaStream_t stream = nullptr;
+  check(cudaSetDevice(static_cast<int>(device)));
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   std::vector<cudaEvent_t> events(count + 1);
   for (cudaEvent_t& event : events) check(cudaEventCreate(&event));
 
@@ -72,27 +65,6 @@ std::vector<double> time_on_gpu(const Launch& launch, int count) {
   for (const cudaEvent_t event : events) check(cudaEventDestroy(event));
   check(cudaStreamDestroy(stream));
   return seconds;
-}
-
-double time_driver_calls(const Launch& launch, int count) {
-  const auto& [device, kernel, blocks, block, arguments] = launch;
-  const cudaStream_t stream = open_stream(device);
-  cudaFunction_t function = nullptr;
-  check(cudaGetFuncBySymbol(&function, kernels.at(kernel)));
-  PFN_cuLaunchKernel_v4000 launch_kernel = nullptr;
-  check(cudaGetDriverEntryPointByVersion("cuLaunchKernel", reinterpret_cast<void**>(&launch_kernel), 12000,
-                                         cudaEnableDefault));
-
-  const auto start = std::chrono::steady_clock::now();
-  for (int i = 0; i < count; ++i) {
-    const CUresult result = launch_kernel(function, blocks[0], blocks[1], blocks[2], block[0], block[1],
-                                          block[2], 0, stream, const_cast<void**>(arguments.data()), nullptr);
-    if (result != CUDA_SUCCESS) throw std::runtime_error("cuLaunchKernel failed");
-  }
-  check(cudaStreamSynchronize(stream));
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  check(cudaStreamDestroy(stream));
-  return elapsed.count();
 }
 
 }  // namespace galvan::bench::twins
