@@ -6,22 +6,22 @@
 
 #include "codegen/cpu/frame.h"
 #include "codegen/cpu/group_loop.h"
-#include "codegen/cpu/legalize.h"
 #include "codegen/cpu/mask_forms.h"
 #include "codegen/cpu/masked_loads.h"
 #include "codegen/cpu/matrix_products.h"
-#include "codegen/cpu/merge_accesses.h"
+#include "codegen/cpu/merge_neighbours.h"
 #include "codegen/cpu/private_memory.h"
 #include "codegen/cpu/processor.h"
-#include "codegen/cpu/simple_accesses.h"
 #include "codegen/cpu/split_barriers.h"
 #include "codegen/cpu/tile_loads.h"
 #include "codegen/cpu/widen.h"
 #include "codegen/gpu/register_arrays.h"
+#include "ir/legalize.h"
 #include "ir/machine.h"
 #include "ir/pass_runner.h"
 #include "ir/prepare.h"
 #include "ir/primitives.h"
+#include "ir/simple_accesses.h"
 #include "ir/split_addresses.h"
 #include "ir/threadgroup_memory.h"
 #include "ir/uniformity.h"
@@ -64,14 +64,14 @@ void unroll_matrix_loops(llvm::Function& thread, ir::PassRunner& passes) {
 void shape_accesses(ir::Kernel& kernel, ir::PassRunner& passes, Frame& frame, LaunchFacts facts) {
   llvm::Function& thread = *kernel.entry;
   passes.run(thread, "scalarizer<load-store>");
-  simplify_accesses(thread);
+  ir::simplify_accesses(thread);
   ir::split_addresses(thread, facts.small_buffers);
   passes.run(thread, "early-cse,bdce");
   place_private_variables(kernel, frame);
   ir::canonicalize_control_flow(thread, passes);
   const ir::ControlTree tree(thread);
   find_tile_loads(tree, facts.lanes_in_one_row);
-  merge_accesses(tree, ir::Uniformity(tree, facts.lanes_in_one_row));
+  merge_neighbours(tree, ir::Uniformity(tree, facts.lanes_in_one_row));
   passes.run(thread, "instsimplify,dce,lcssa");
   ir::verify(*kernel.module, "shaping memory accesses");
 }
@@ -126,7 +126,8 @@ CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts fac
   passes.run(*entry,
              "mem2reg,simplifycfg,early-cse<memssa>,instcombine<no-verify-fixpoint>,loop-mssa(licm),adce,"
              "simplifycfg");
-  legalize(*entry, unit);
+  ir::legalize_narrow_floats(*entry);
+  if (!unit.has_saturating_conversions) ir::legalize_saturation(*entry);
   passes.run(*entry, "early-cse");
   if (unit.has_gather && !unit.has_masks) pass_masks_as_bits(*entry);
   passes.run(module, "globaldce,constmerge");

@@ -8,10 +8,10 @@
 #include <string>
 
 #include "codegen/cpu/frame.h"
-#include "codegen/cpu/simple_accesses.h"
 #include "ir/kernel.h"
 #include "ir/objects_behind.h"
 #include "ir/primitives.h"
+#include "ir/simple_accesses.h"
 #include "ir/split_addresses.h"
 
 namespace galvan::cpu {
@@ -60,7 +60,7 @@ llvm::SmallVector<PrivateAccess> private_accesses(llvm::Function& function) {
     const auto objects = ir::objects_behind(address.root);
     const llvm::Align alignment =
         llvm::commonAlignment(llvm::getLoadStoreAlignment(&instruction), address.constant);
-    PrivateAccess access{&instruction, {}, std::min(access_size(instruction), alignment.value())};
+    PrivateAccess access{&instruction, {}, std::min(ir::access_size(instruction), alignment.value())};
     for (const Value* object : objects) {
       if (const auto* variable = llvm::dyn_cast<AllocaInst>(object)) {
         access.variables.push_back(variable);
@@ -89,8 +89,8 @@ void settle_element_sizes(llvm::MapVector<const AllocaInst*, std::uint64_t>& siz
 
 void interleave(Instruction& access, std::uint64_t element_size, Value* lane) {
   const ir::Address address = ir::address_of(access);
-  const auto pieces = access_size(access) == element_size ? llvm::SmallVector<Instruction*>{&access}
-                                                          : split_access(access, element_size);
+  const auto pieces = ir::access_size(access) == element_size ? llvm::SmallVector<Instruction*>{&access}
+                                                              : ir::split_access(access, element_size);
   for (const auto& [index, piece] : llvm::enumerate(pieces)) {
     llvm::IRBuilder<> builder(piece);
     Value* element = builder.CreateAdd(builder.CreateTrunc(address.offset, builder.getInt32Ty()),

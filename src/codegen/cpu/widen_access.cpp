@@ -6,9 +6,9 @@
 #include "codegen/cpu/lane_builder.h"
 #include "codegen/cpu/lane_copies.h"
 #include "codegen/cpu/private_memory.h"
-#include "codegen/cpu/simple_accesses.h"
 #include "codegen/cpu/widen_instruction.h"
 #include "codegen/cpu/word_order.h"
+#include "ir/simple_accesses.h"
 #include "ir/split_addresses.h"
 
 namespace galvan::cpu {
@@ -35,7 +35,7 @@ class LaneAccess {
         address_(ir::address_of(access)),
         shape_(builder.shape(address_.offset)),
         type_(llvm::getLoadStoreType(&access)),
-        bytes_(access_size(access)),
+        bytes_(ir::access_size(access)),
         pattern_(builder.patterns().of_offset(*address_.offset, bytes_)),
         words_(type_->isArrayTy() ? type_->getArrayNumElements() : 1),
         word_type_(builder.getIntNTy(8 * bytes_ / words_)),

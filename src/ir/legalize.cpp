@@ -1,4 +1,4 @@
-#include "codegen/cpu/legalize.h"
+#include "ir/legalize.h"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -6,7 +6,7 @@
 
 #include <cmath>
 
-namespace galvan::cpu {
+namespace galvan::ir {
 namespace {
 
 using llvm::Instruction;
@@ -74,7 +74,7 @@ void replace(Instruction& instruction, Value* replacement) {
   instruction.eraseFromParent();
 }
 
-void legalize_narrow_floats(Instruction& instruction) {
+void widen_narrow_floats(Instruction& instruction) {
   if (llvm::isa<llvm::BitCastInst, llvm::ExtractValueInst, llvm::InsertValueInst>(instruction)) return;
   llvm::Type* type = instruction.getType();
   const bool has_narrow_result = is_narrow(&instruction);
@@ -114,7 +114,7 @@ void legalize_narrow_floats(Instruction& instruction) {
   }
 }
 
-void legalize_saturation(Instruction& instruction) {
+void expand_saturation(Instruction& instruction) {
   const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
   const bool is_signed = call && call->getIntrinsicID() == llvm::Intrinsic::fptosi_sat;
   if (!is_signed && !(call && call->getIntrinsicID() == llvm::Intrinsic::fptoui_sat)) return;
@@ -149,9 +149,12 @@ void for_each_instruction(llvm::Function& function, void (*rewrite)(Instruction&
 
 }  // namespace
 
-void legalize(llvm::Function& function, VectorUnit unit) {
-  for_each_instruction(function, legalize_narrow_floats);
-  if (!unit.has_saturating_conversions) for_each_instruction(function, legalize_saturation);
+void legalize_narrow_floats(llvm::Function& function) {
+  for_each_instruction(function, widen_narrow_floats);
 }
 
-}  // namespace galvan::cpu
+void legalize_saturation(llvm::Function& function) {
+  for_each_instruction(function, expand_saturation);
+}
+
+}  // namespace galvan::ir

@@ -1,4 +1,4 @@
-#include "codegen/cpu/simple_accesses.h"
+#include "ir/simple_accesses.h"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -7,7 +7,7 @@
 
 #include "ir/block_moves.h"
 
-namespace galvan::cpu {
+namespace galvan::ir {
 namespace {
 
 using llvm::Instruction;
@@ -84,7 +84,7 @@ llvm::SmallVector<Instruction*> split_access(Instruction& access, std::uint64_t 
 }
 
 void simplify_accesses(llvm::Function& function) {
-  ir::expand_block_moves(function);
+  expand_block_moves(function);
   llvm::SmallVector<Instruction*> pending;
   for (Instruction& instruction : llvm::instructions(function)) {
     if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction)) pending.push_back(&instruction);
@@ -102,4 +102,4 @@ void simplify_accesses(llvm::Function& function) {
   }
 }
 
-}  // namespace galvan::cpu
+}  // namespace galvan::ir

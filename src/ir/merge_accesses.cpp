@@ -1,4 +1,4 @@
-#include "codegen/cpu/merge_accesses.h"
+#include "ir/merge_accesses.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/ScopedNoAliasAA.h>
@@ -8,24 +8,20 @@
 #include <bit>
 #include <tuple>
 
-#include "codegen/cpu/lane_patterns.h"
-#include "codegen/cpu/private_memory.h"
-#include "codegen/cpu/simple_accesses.h"
+#include "ir/simple_accesses.h"
 #include "ir/split_addresses.h"
-#include "ir/uniformity.h"
 
-namespace galvan::cpu {
+namespace galvan::ir {
 namespace {
 
 using llvm::Instruction;
 using llvm::Value;
 
 constexpr std::int64_t word_size = 4;
-constexpr std::int64_t max_merged_size = 16;
 
 struct Access {
   Instruction* instruction;
-  ir::Address address;
+  Address address;
   std::int64_t size;
 };
 
@@ -35,8 +31,7 @@ bool is_plain_access(const Instruction& instruction) {
 }
 
 bool may_overlap(const Access& access, Instruction& other) {
-  if (is_interleaved_access(other)) return false;
-  const ir::Address address = ir::address_of(other);
+  const Address address = address_of(other);
   if (address.root == access.address.root && address.variable == access.address.variable) {
     return address.constant < access.address.constant + access.size &&
            access.address.constant < address.constant + static_cast<std::int64_t>(access_size(other));
@@ -53,14 +48,14 @@ Instruction* meeting_point(llvm::ArrayRef<Access> run) {
   return (llvm::isa<llvm::LoadInst>(first->instruction) ? first : last)->instruction;
 }
 
-bool can_meet(llvm::ArrayRef<Access> run) {
+bool can_meet(llvm::ArrayRef<Access> run, const MergeRules& rules) {
   Instruction* target = meeting_point(run);
   const bool is_load = llvm::isa<llvm::LoadInst>(target);
   return llvm::all_of(run, [&](const Access& access) {
     for (Instruction* passed = access.instruction; passed != target;) {
       passed = is_load ? passed->getPrevNode() : passed->getNextNode();
       const bool matters = is_plain_access(*passed) && (!is_load || llvm::isa<llvm::StoreInst>(passed));
-      if (matters && may_overlap(access, *passed)) return false;
+      if (matters && !rules.is_apart(*passed) && may_overlap(access, *passed)) return false;
     }
     return true;
   });
@@ -70,8 +65,9 @@ std::int64_t size_of(llvm::ArrayRef<Access> run) {
   return run.back().address.constant + run.back().size - run.front().address.constant;
 }
 
-/// The longest start of `sorted` that can become one access of at most `limit` bytes.
-llvm::ArrayRef<Access> longest_run(llvm::ArrayRef<Access> sorted, std::int64_t limit) {
+/// The longest start of `sorted` that can become one access.
+llvm::ArrayRef<Access> longest_run(llvm::ArrayRef<Access> sorted, const MergeRules& rules) {
+  const std::int64_t limit = rules.size_limit(*sorted.front().instruction, sorted.front().address);
   std::size_t count = 1;
   for (; count < sorted.size(); ++count) {
     const std::int64_t offset = sorted[count].address.constant - sorted.front().address.constant;
@@ -80,7 +76,7 @@ llvm::ArrayRef<Access> longest_run(llvm::ArrayRef<Access> sorted, std::int64_t l
   }
   for (; count > 1; --count) {
     const auto run = sorted.take_front(count);
-    if (std::has_single_bit<std::uint64_t>(size_of(run)) && can_meet(run)) break;
+    if (std::has_single_bit<std::uint64_t>(size_of(run)) && can_meet(run, rules)) break;
   }
   return sorted.take_front(count);
 }
@@ -93,7 +89,8 @@ void merge(llvm::ArrayRef<Access> run) {
   llvm::Type* word_type = builder.getIntNTy(8 * std::min(size_of(run), word_size));
   llvm::Type* type = words > 1 ? llvm::ArrayType::get(word_type, words) : word_type;
   // Read afresh, since an earlier merge may have replaced a load that the address uses.
-  Value* pointer = ir::with_constant(ir::address_of(*position), start, *position);
+  Value* pointer = with_constant(address_of(*position), start, *position);
+  const llvm::Align alignment = llvm::getLoadStoreAlignment(run.front().instruction);
   const auto word_of = [&](const Access& access) { return (access.address.constant - start) / word_size; };
   const auto shift_of = [&](const Access& access) {
     return 8 * ((access.address.constant - start) % word_size);
@@ -101,7 +98,7 @@ void merge(llvm::ArrayRef<Access> run) {
 
   Instruction* merged = nullptr;
   if (llvm::isa<llvm::LoadInst>(position)) {
-    merged = builder.CreateAlignedLoad(type, pointer, llvm::Align(1));
+    merged = builder.CreateAlignedLoad(type, pointer, alignment);
     for (const Access& access : run) {
       Value* word = words > 1 ? builder.CreateExtractValue(merged, word_of(access)) : merged;
       Value* bits =
@@ -121,7 +118,7 @@ void merge(llvm::ArrayRef<Access> run) {
     for (unsigned index = 0; words > 1 && index < words; ++index) {
       value = builder.CreateInsertValue(value, parts[index], index);
     }
-    merged = builder.CreateAlignedStore(value, pointer, llvm::Align(1));
+    merged = builder.CreateAlignedStore(value, pointer, alignment);
   }
   merged->setAAMetadata(position->getAAMetadata());
   // Loads are left for dead-code removal, since the other families are known by them.
@@ -130,16 +127,9 @@ void merge(llvm::ArrayRef<Access> run) {
   }
 }
 
-/// Where the next lane's bytes follow this one's, each access is a plain vector access as it is.
-std::int64_t useful_size(const ir::Address& address, const ir::Uniformity& uniformity,
-                         const LanePatterns& patterns) {
-  if (!uniformity.is_uniform(*address.root)) return max_merged_size;
-  if (uniformity.is_uniform(*address.offset)) return 0;
-  const std::int64_t step = patterns.of(*address.offset).offsets[1];
-  return step == 0 ? max_merged_size : std::min(std::abs(step), max_merged_size);
-}
+}  // namespace
 
-void merge_in_block(llvm::BasicBlock& block, const ir::Uniformity& uniformity, const LanePatterns& patterns) {
+void merge_accesses(llvm::BasicBlock& block, const MergeRules& rules) {
   using Family = std::tuple<unsigned, unsigned, Value*, Value*>;
   llvm::MapVector<Family, llvm::SmallVector<Access>> families;
   // Barriers and atomics part the block into stretches, and no access leaves its own.
@@ -150,30 +140,22 @@ void merge_in_block(llvm::BasicBlock& block, const ir::Uniformity& uniformity, c
       if (instruction.mayReadOrWriteMemory() && !(call && call->onlyAccessesInaccessibleMemory())) ++stretch;
       continue;
     }
-    const Access access{&instruction, ir::address_of(instruction),
+    const Access access{&instruction, address_of(instruction),
                         static_cast<std::int64_t>(access_size(instruction))};
-    if (access.size <= word_size && !is_interleaved_access(instruction)) {
+    if (access.size <= word_size && !rules.is_apart(instruction)) {
       families[{stretch, instruction.getOpcode(), access.address.root, access.address.variable}].push_back(
           access);
     }
   }
   for (auto& [family, accesses] : families) {
-    const std::int64_t limit = useful_size(accesses.front().address, uniformity, patterns);
     llvm::sort(accesses,
                [](const Access& a, const Access& b) { return a.address.constant < b.address.constant; });
     for (llvm::ArrayRef<Access> rest = accesses; !rest.empty();) {
-      const auto run = longest_run(rest, limit);
+      const auto run = longest_run(rest, rules);
       if (run.size() > 1) merge(run);
       rest = rest.drop_front(run.size());
     }
   }
 }
 
-}  // namespace
-
-void merge_accesses(const ir::ControlTree& tree, const ir::Uniformity& uniformity) {
-  const LanePatterns patterns(tree, uniformity);
-  for (llvm::BasicBlock* block : tree.blocks()) merge_in_block(*block, uniformity, patterns);
-}
-
-}  // namespace galvan::cpu
+}  // namespace galvan::ir
