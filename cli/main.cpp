@@ -24,7 +24,7 @@ constexpr const char* run_help = R"(Example:
 
 `galvan list FILE` shows each kernel's parameters.)";
 
-constexpr const char* target_help = "llvm, cpu (this machine), a processor such as x86-64-v3, or sm_NN";
+constexpr const char* target_help = "llvm, cpu (this machine), a processor such as x86-64-v3, sm_NN or wgsl";
 
 /// An option that may be repeated, and takes one value each time.
 CLI::Option* add_list(CLI::App& command, const std::string& name, std::vector<std::string>& values,

@@ -9,6 +9,7 @@
 
 #include "codegen/cpu/generate.h"
 #include "codegen/ptx/generate.h"
+#include "codegen/wgsl/generate.h"
 #include "compiler/cache/cache.h"
 #include "compiler/inline_includes.h"
 #include "compiler/target.h"
@@ -49,6 +50,8 @@ std::optional<frontend::IncludedFiles> read_again(const std::vector<std::string>
 }
 
 CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts facts, CodeFormat format) {
+  if (target.architecture == Architecture::wgsl)
+    return wgsl::generate(std::move(kernel), target, facts, format);
   const auto back_end = target.architecture == Architecture::cpu ? cpu::generate : ptx::generate;
   return back_end(std::move(kernel), target, facts, format);
 }

@@ -21,14 +21,18 @@ std::optional<Target> parse_target(std::string_view name) {
       llvm::AArch64::parseCpu(processor)) {
     return Target{Architecture::cpu, processor};
   }
-  if (processor.starts_with("gfx") || processor == "wgsl") {
-    const DeviceKind kind = processor == "wgsl" ? DeviceKind::webgpu : DeviceKind::rocm;
+  if (processor == "wgsl") return Target{Architecture::wgsl, processor};
+  if (processor == "wgsl-subgroups") {
+    return Target{Architecture::wgsl, processor, {.subgroups_of_32 = true, .fuses_multiply_add = true}};
+  }
+  if (processor.starts_with("gfx")) {
+    const DeviceKind kind = DeviceKind::rocm;
     throw Error(ErrorKind::unsupported, "cannot generate code for " + processor + ": the " +
                                             std::string(to_string(kind)) + " back end is not in this build");
   }
   throw Error(ErrorKind::invalid_argument,
               "unknown target '" + std::string(name) +
-                  "'; expected llvm, cpu, sm_NN, or a processor such as x86-64-v3 or neoverse-n1");
+                  "'; expected llvm, cpu, sm_NN, wgsl, or a processor such as x86-64-v3 or neoverse-n1");
 }
 
 LaunchFacts likely_facts(const Signature& signature) {

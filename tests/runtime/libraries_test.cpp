@@ -67,8 +67,6 @@ TEST(Libraries, RefuseTargetsThatTheyCannotEmit) {
       fails([&] { library.emit("saxpy", "z80"); }, ErrorKind::invalid_argument, {"unknown target 'z80'"}));
   EXPECT_TRUE(
       fails([&] { library.emit("saxpy", "gfx942"); }, ErrorKind::unsupported, {"ROCm", "not in this build"}));
-  EXPECT_TRUE(
-      fails([&] { library.emit("saxpy", "wgsl"); }, ErrorKind::unsupported, {"WebGPU", "not in this build"}));
 }
 
 int result_of(const Library& library, std::string_view kernel) {

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ir/kernel.h"
+#include "model/compiled_kernel.h"
+#include "model/launch.h"
+
+namespace galvan::wgsl {
+
+/// A WGSL module, to be launched as model/wgsl_abi.h says. As text, it starts with a note on how.
+CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts facts, CodeFormat format);
+
+}  // namespace galvan::wgsl

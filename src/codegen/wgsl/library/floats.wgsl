@@ -1,0 +1,160 @@
+// Floats as IEEE 754 has them, where WGSL promises less. A half is its bits, in a u32.
+
+fn bits_of(x: f32) -> u32 {
+  return bitcast<u32>(x);
+}
+
+// The shader compiler cannot see through this, so it neither rejects an infinity nor rearranges a sum.
+fn hidden(bits: u32) -> f32 {
+  return bitcast<f32>(bits ^ launch_zero());
+}
+
+fn rounded(x: f32) -> f32 {
+  return hidden(bits_of(x));
+}
+
+fn is_nan(x: f32) -> bool {
+  return (bits_of(x) & 0x7FFFFFFFu) > 0x7F800000u;
+}
+
+fn min_number(x: f32, y: f32) -> f32 {
+  return select(select(min(x, y), x, is_nan(y)), y, is_nan(x));
+}
+
+fn max_number(x: f32, y: f32) -> f32 {
+  return select(select(max(x, y), x, is_nan(y)), y, is_nan(x));
+}
+
+// WGSL's own conversion may round either way.
+fn to_half(x: f32) -> u32 {
+  let magnitude = bits_of(x) & 0x7FFFFFFFu;
+  let normal = min((magnitude - 0x37FFF001u + ((magnitude >> 13u) & 1u)) >> 13u, 0x7C00u);
+  let subnormal = bits_of(bitcast<f32>(magnitude) + 0.5f) - 0x3F000000u;
+  let number = select(normal, subnormal, magnitude < 0x38800000u);
+  return select(number, 0x7E00u, magnitude > 0x7F800000u) | ((bits_of(x) >> 16u) & 0x8000u);
+}
+
+fn from_half(bits: u32) -> f32 {
+  return unpack2x16float(bits).x;
+}
+
+// For halves, whose product is exact. Rounding to odd keeps the rounding to half from being a second one.
+fn multiply_add_to_odd(x: f32, y: f32, z: f32) -> f32 {
+  let product = rounded(x * y);
+  let sum = rounded(product + z);
+  let taken = rounded(sum - product);
+  let error = rounded(product - rounded(sum - taken)) + rounded(z - taken);
+  let odd = (bits_of(sum) - ((bits_of(error) ^ bits_of(sum)) >> 31u)) | 1u;
+  return select(sum, bitcast<f32>(odd), has_exponent(error));
+}
+
+// False for zeros, infinities and NaNs.
+fn has_exponent(x: f32) -> bool {
+  return (bits_of(x) & 0x7FFFFFFFu) - 1u < 0x7F7FFFFFu;
+}
+
+// 1 or -1 in place of an ordinary number, which is all that matters beside a zero, an infinity or a NaN.
+fn unit_or_special(x: f32) -> f32 {
+  return hidden(select(bits_of(x), (bits_of(x) & 0x80000000u) | 0x3F800000u, has_exponent(x)));
+}
+
+// A magnitude of mantissa * 2^exponent, where bit 23 is the mantissa's highest.
+struct Parts {
+  mantissa: u32,
+  exponent: i32,
+}
+
+fn parts_of(x: f32) -> Parts {
+  let magnitude = bits_of(x) & 0x7FFFFFFFu;
+  let biased = max(magnitude >> 23u, 1u);
+  let mantissa = magnitude - ((biased - 1u) << 23u);
+  let shift = countLeadingZeros(mantissa) - 8u;
+  return Parts(mantissa << shift, i32(biased) - i32(shift) - 150);
+}
+
+// The float nearest to mantissa * 2^exponent, with the sign of `signs`. `is_inexact` says that something was
+// cut off below the mantissa, which then has over 24 bits.
+fn nearest_float(signs: u32, mantissa: u32, exponent: i32, is_inexact: bool) -> f32 {
+  let zeros = countLeadingZeros(mantissa);
+  let whole = (mantissa << (zeros & 31u)) | u32(is_inexact);
+  let biased = exponent - i32(zeros) + 158;
+  let shift = u32(clamp(9 - biased, 8, 32));
+  let kept = (whole >> 1u) >> (shift - 1u);
+  let goes_up = ((whole << (32u - shift)) | (kept & 1u)) > 0x80000000u;
+  let magnitude = min((u32(clamp(biased - 1, 0, 254)) << 23u) + kept + u32(goes_up), 0x7F800000u);
+  return bitcast<f32>(select(magnitude, 0u, (mantissa == 0u) | (biased < -23)) | (signs & 0x80000000u));
+}
+
+fn nearest_float64(signs: u32, mantissa: vec2u, exponent: i32) -> f32 {
+  let zeros = countLeadingZeros(mantissa.y);
+  let top = shl64(mantissa, zeros);
+  return nearest_float(signs, top.y, exponent + 32 - i32(zeros), top.x != 0u);
+}
+
+fn to_unsigned64(x: f32) -> vec2u {
+  let high = floor(x * 0x1p-32f);
+  return vec2u(u32(x - high * 0x1p32f), u32(high));
+}
+
+// What is shifted out leaves a trace in the lowest bit.
+fn shift_down(x: vec2u, count: i32) -> vec2u {
+  let n = u32(min(count, 63));
+  let kept = lshr64(x, n);
+  return kept | vec2u(u32(any(shl64(kept, n) != x)), 0u);
+}
+
+fn multiply_add_in_integers(x: f32, y: f32, z: f32) -> f32 {
+  let a = parts_of(x);
+  let b = parts_of(y);
+  let c = parts_of(z);
+  let product_signs = bits_of(x) ^ bits_of(y);
+  let product_exponent = a.exponent + b.exponent - 14;
+  let addend_exponent = select(c.exponent - 38, product_exponent, c.mantissa == 0u);
+  let exponent = max(product_exponent, addend_exponent);
+  let product = shift_down(whole_product(a.mantissa << 7u, b.mantissa << 7u), exponent - product_exponent);
+  let addend = shift_down(vec2u(0u, c.mantissa << 6u), exponent - addend_exponent);
+  let sum = add64(product, negate_if64(addend, product_signs ^ bits_of(z)));
+  let signs = select(product_signs ^ sum.y, 0u, all(sum == vec2u()));
+  let is_ordinary = has_exponent(x) & has_exponent(y) & ((bits_of(z) & 0x7FFFFFFFu) < 0x7F800000u);
+  let special = unit_or_special(x) * unit_or_special(y) + z;
+  return select(special, nearest_float64(signs, negate_if64(sum, sum.y), exponent), is_ordinary);
+}
+
+// WGSL's quotient may be 2.5 units off. Starting below it, the exact remainder gives the rest.
+fn divide(x: f32, y: f32) -> f32 {
+  let a = parts_of(x);
+  let b = parts_of(y);
+  let estimate = u32(f32(a.mantissa) / f32(b.mantissa) * 0x1p26f) - 64u;
+  let rest = (a.mantissa << 26u) - estimate * b.mantissa;
+  let quotient = nearest_float(bits_of(x) ^ bits_of(y), estimate + rest / b.mantissa,
+                               a.exponent - b.exponent - 26, rest % b.mantissa != 0u);
+  return select(unit_or_special(x) / unit_or_special(y), quotient, has_exponent(x) & has_exponent(y));
+}
+
+fn square_root(x: f32) -> f32 {
+  let a = parts_of(x);
+  let mantissa = a.mantissa << u32(a.exponent & 1);
+  let estimate = u32(sqrt(f32(mantissa)) * 0x1p13f) - 20u;
+  let above = estimate + ((mantissa << 26u) - estimate * estimate) / (2u * estimate);
+  let rest = (mantissa << 26u) - above * above;
+  let root = nearest_float(0u, above - (rest >> 31u), (a.exponent >> 1u) - 13, rest != 0u);
+  return select(select(x, root, has_exponent(x)), hidden(0x7FC00000u), bits_of(x) > 0x80000000u);
+}
+
+// Called directly, these would be errors for some constant arguments.
+
+fn native_exp2(x: f32) -> f32 {
+  return exp2(x);
+}
+
+fn native_log2(x: f32) -> f32 {
+  return log2(x);
+}
+
+fn native_rsqrt(x: f32) -> f32 {
+  return inverseSqrt(x);
+}
+
+fn native_reciprocal(x: f32) -> f32 {
+  return 1.0f / x;
+}

@@ -1,0 +1,79 @@
+// SIMD functions. All 32 lanes call them, and those that the kernel's branches left behind say so.
+// An `operation` is numbered as in ir::Reduction.
+
+fn combine_floats(operation: u32, x: u32, y: u32) -> u32 {
+  let a = hidden(x);
+  let b = bitcast<f32>(y);
+  switch (operation) {
+    case 0u: { return bits_of(a + b); }
+    case 1u: { return bits_of(a * b); }
+    case 2u: { return bits_of(min_number(a, b)); }
+    default: { return bits_of(max_number(a, b)); }
+  }
+}
+
+fn combine_integers(operation: u32, x: u32, y: u32) -> u32 {
+  switch (operation) {
+    case 0u: { return x + y; }
+    case 1u: { return x * y; }
+    case 2u: { return select(x, y, as_signed(y) < as_signed(x)); }
+    case 3u: { return select(x, y, as_signed(y) > as_signed(x)); }
+    case 4u: { return min(x, y); }
+    case 5u: { return max(x, y); }
+    case 6u: { return x & y; }
+    case 7u: { return x | y; }
+    default: { return x ^ y; }
+  }
+}
+
+fn combine(operation: u32, is_float: bool, x: u32, y: u32) -> u32 {
+  if (is_float) {
+    return combine_floats(operation, x, y);
+  }
+  return combine_integers(operation, x, y);
+}
+
+fn combine_with_lane(operation: u32, is_float: bool, value: u32, distance: u32) -> u32 {
+  publish(value);
+  return combine(operation, is_float, value, peek((thread_index & 31u) ^ distance));
+}
+
+fn simd_shuffle(value: u32, source: u32, takes_part: bool) -> u32 {
+  publish(select(0u, value, takes_part));
+  return peek(source & 31u);
+}
+
+// In Apple's layout, bits 4, 2 and 1 of a lane are its row, and bits 3 and 0 its pair of columns.
+fn matrix_row(element: f32) -> vec4f {
+  publish(bits_of(element));
+  let first = thread_index & 22u;
+  return bitcast<vec4f>(vec4u(peek(first), peek(first + 1u), peek(first + 8u), peek(first + 9u)));
+}
+
+fn matrix_product(a0: f32, a1: f32, b: f32, c: f32) -> f32 {
+  let even = matrix_row(a0);
+  let odd = matrix_row(a1);
+  publish(bits_of(b));
+  var sum = c;
+  for (var k = 0u; k < 8u; k++) {
+    let right = peek((thread_index & 9u) | ((k & 3u) << 1u) | ((k & 4u) << 2u));
+    sum = multiply_add(select(even, odd, (k & 1u) != 0u)[k / 2u], bitcast<f32>(right), sum);
+  }
+  return sum;
+}
+
+var<workgroup> group_vote: atomic<u32>;
+
+var<workgroup> group_verdict: u32;
+
+// WGSL knows that all threads get the same answer, so it lets a barrier depend on it.
+fn any_in_group(vote: bool) -> bool {
+  if (vote) {
+    atomicStore(&group_vote, 1u);
+  }
+  workgroupBarrier();
+  if (thread_index == 0u) {
+    group_verdict = atomicExchange(&group_vote, 0u);
+  }
+  return workgroupUniformLoad(&group_verdict) != 0u;
+}

@@ -1,0 +1,23 @@
+// Simdgroups that are the adapter's own subgroups.
+
+var<private> published: u32;
+
+fn publish(value: u32) {
+  published = value;
+}
+
+fn peek(lane: u32) -> u32 {
+  return subgroupShuffle(published, lane);
+}
+
+fn simd_reduce(operation: u32, is_float: bool, value: u32) -> u32 {
+  var total = combine_with_lane(operation, is_float, value, 16u);
+  total = combine_with_lane(operation, is_float, total, 8u);
+  total = combine_with_lane(operation, is_float, total, 4u);
+  total = combine_with_lane(operation, is_float, total, 2u);
+  return combine_with_lane(operation, is_float, total, 1u);
+}
+
+fn simd_ballot(vote: bool) -> u32 {
+  return subgroupBallot(vote).x;
+}

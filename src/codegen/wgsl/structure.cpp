@@ -1,0 +1,205 @@
+#include "codegen/wgsl/structure.h"
+
+#include <llvm/Analysis/CFG.h>
+#include <llvm/IR/CFG.h>
+
+#include "codegen/wgsl/fences.h"
+#include "codegen/wgsl/group_uniformity.h"
+#include "codegen/wgsl/operations.h"
+#include "ir/primitives.h"
+#include "ir/uniformity.h"
+
+namespace galvan::wgsl {
+namespace {
+
+using ir::ControlNode;
+
+/// WGSL allows 127 levels of braces, and the library's functions and masked statements need a few.
+constexpr unsigned max_depth = 120;
+
+/// The test under which the threads that run `from` go on to `to`.
+Test branch_test(const llvm::BasicBlock& from, const llvm::BasicBlock& to, Mask mask) {
+  const auto& branch = llvm::cast<llvm::BranchInst>(*from.getTerminator());
+  if (from.getUniqueSuccessor()) return {.flag = mask};
+  return {.flag = mask, .condition = branch.getCondition(), .is_negated = branch.getSuccessor(0) != &to};
+}
+
+void append_if(Statements& out, const Test& test, Statements body) {
+  if (body.empty()) return;
+  Statements& place = test.is_trivial() ? out : std::get<If>(out.emplace_back(If{.test = test})).body;
+  std::ranges::move(body, std::back_inserter(place));
+}
+
+class Structurer {
+ public:
+  Structurer(const ir::Kernel& kernel, bool has_subgroups)
+      : kernel_(kernel), tree_(*kernel.entry), group_(tree_), has_subgroups_(has_subgroups) {
+    if (has_subgroups && tree_.root().has_convergent_call) simdgroup_.emplace(tree_);
+    for (const llvm::BasicBlock* block : tree_.blocks()) {
+      if (tree_.loops().isLoopHeader(block)) mark_upwards(tree_.entry_node(*block), with_loop_);
+      const auto needs_workgroup = [](const llvm::Instruction& instruction) {
+        return fence_of(instruction).value_or(Fence::subgroup) != Fence::subgroup;
+      };
+      if (llvm::any_of(*block, needs_workgroup)) mark_upwards(tree_.node_of(*block), with_workgroup_fence_);
+    }
+  }
+
+  Statements run() {
+    Statements out;
+    write_node(tree_.root(), std::nullopt, out);
+    return out;
+  }
+
+ private:
+  using NodeSet = llvm::DenseSet<const ControlNode*>;
+
+  static void mark_upwards(const ControlNode& start, NodeSet& set) {
+    for (const ControlNode* node = &start; node && set.insert(node).second;) node = node->parent;
+  }
+
+  /// Who must run a divergent node along with the threads that come to it.
+  Voters escort_of(const ControlNode& node, Mask mask) const {
+    if (!node.has_convergent_call) return Voters::none;
+    if (!has_subgroups_ || with_workgroup_fence_.contains(&node)) return Voters::workgroup;
+    return mask || simdgroup_->is_divergent(node) ? Voters::simdgroup : Voters::none;
+  }
+
+  /// A node that only its parent's block branches to is entered on that branch's own test.
+  static bool needs_flag(const ControlNode& node) {
+    return !node.is_certain &&
+           (node.parent->loop || node.block->getUniquePredecessor() != node.parent->block);
+  }
+
+  /// Where threads arrive together, those outside the mask come along, which keeps their values uniform.
+  Mask mask_for_edges_to(const ControlNode& target, Mask mask) const {
+    return group_.arrive_together(target) ? std::nullopt : mask;
+  }
+
+  void write_node(const ControlNode& node, Mask mask, Statements& out) {
+    refuse_rival_barriers(node);
+    for (const ControlNode* child : node.children) {
+      for (const llvm::PHINode& phi : child->block->phis()) out.emplace_back(DeclarePhi{&phi});
+      if (needs_flag(*child)) flags_[child] = declare_flag(std::nullopt, out);
+    }
+    if (node.loop) {
+      write_loop(*node.body, mask, out);
+    } else {
+      write_block(*node.block, mask, out);
+    }
+    for (const ControlNode* child : node.children) write_child(*child, mask, out);
+  }
+
+  void write_child(const ControlNode& child, Mask mask, Statements& out) {
+    if (child.is_certain) return write_node(child, mask, out);
+    Test arrives = needs_flag(child)
+                       ? Test{.flag = flags_[&child]}
+                       : branch_test(*child.parent->block, *child.block, mask_for_edges_to(child, mask));
+    if (group_.arrive_together(child)) return append_if(out, arrives, nested(child, mask));
+    const Voters escort = escort_of(child, mask);
+    if (escort == Voters::none) return append_if(out, arrives, nested(child, std::nullopt));
+
+    if (arrives.condition) arrives = {.flag = declare_flag(arrives, out)};
+    // A workgroup's vote costs barriers. But a loop that no thread came for might never end.
+    const bool votes = escort == Voters::simdgroup || with_loop_.contains(&child);
+    append_if(out, votes ? Test{.flag = arrives.flag, .voters = escort} : Test{},
+              nested(child, arrives.flag));
+  }
+
+  void write_loop(const ControlNode& body, Mask mask, Statements& out) {
+    const bool is_together = group_.arrive_together(body);
+    const Voters escort = is_together ? Voters::none : escort_of(body, mask);
+    Loop loop;
+    Flag again = 0;
+    Mask inner_mask = is_together ? mask : std::nullopt;
+    if (escort == Voters::none) {
+      again = declare_flag(std::nullopt, loop.body);
+    } else {
+      again = declare_flag(Test{.flag = mask}, out);
+      inner_mask = declare_flag(Test{.flag = again}, loop.body);
+      loop.body.emplace_back(SetFlag{again, false});
+    }
+    flags_[&body] = again;
+    loop.repeats = {.flag = again, .voters = escort};
+    std::ranges::move(nested(body, inner_mask), std::back_inserter(loop.body));
+
+    Statements whole;
+    whole.emplace_back(std::move(loop));
+    append_if(out, {.flag = !is_together && escort == Voters::none ? mask : std::nullopt}, std::move(whole));
+  }
+
+  Statements nested(const ControlNode& node, Mask mask) {
+    if (++depth_ > max_depth)
+      refuse_on_webgpu(kernel_, *node.block->getTerminator(), "control flow that nests this deeply");
+    Statements body;
+    write_node(node, mask, body);
+    --depth_;
+    return body;
+  }
+
+  void write_block(const llvm::BasicBlock& block, Mask mask, Statements& out) {
+    for (const llvm::Instruction& instruction : block) {
+      if (!instruction.isTerminator()) out.emplace_back(Compute{&instruction, mask});
+    }
+    if (const llvm::BasicBlock* only = block.getUniqueSuccessor()) return write_edge(block, *only, mask, out);
+    for (const llvm::BasicBlock* to : llvm::successors(&block)) write_edge(block, *to, mask, out);
+  }
+
+  void write_edge(const llvm::BasicBlock& from, const llvm::BasicBlock& to, Mask mask, Statements& out) {
+    const ControlNode& target = tree_.is_back_edge(from, to) ? tree_.node_of(to) : tree_.entry_node(to);
+    Statements body;
+    for (const llvm::PHINode& phi : to.phis()) {
+      const llvm::Value* value = phi.getIncomingValueForBlock(&from);
+      if (!llvm::isa<llvm::UndefValue>(value)) body.emplace_back(SetPhi{&phi, value});
+    }
+    if (const auto flag = flags_.find(&target); flag != flags_.end())
+      body.emplace_back(SetFlag{flag->second, true});
+    append_if(out, branch_test(from, to, mask_for_edges_to(target, mask)), std::move(body));
+  }
+
+  Flag declare_flag(std::optional<Test> value, Statements& out) {
+    out.emplace_back(DeclareFlag{flag_count_, value});
+    return flag_count_++;
+  }
+
+  /// The two sides of a branch run one after the other here, so their barriers cannot meet.
+  void refuse_rival_barriers(const ControlNode& node) const {
+    const auto rivals = llvm::to_vector(llvm::make_filter_range(node.children, [&](const ControlNode* child) {
+      return child->has_threadgroup_barrier && group_.is_divergent(*child);
+    }));
+    const llvm::SmallPtrSet<llvm::BasicBlock*, 1> next_round = {node.block};
+    for (std::size_t index = 1; index < rivals.size(); ++index) {
+      if (llvm::isPotentiallyReachable(rivals[index - 1]->block, rivals[index]->block, &next_round)) continue;
+      refuse_on_webgpu(kernel_, first_barrier(*rivals[index]),
+                       "a barrier on each side of a branch at which threads may part");
+    }
+  }
+
+  const llvm::Instruction& first_barrier(const ControlNode& node) const {
+    for (const llvm::BasicBlock* block : tree_.blocks()) {
+      if (!node.contains(tree_.node_of(*block))) continue;
+      for (const llvm::Instruction& instruction : *block) {
+        if (ir::primitive_of(instruction) == ir::Primitive::threadgroup_barrier) return instruction;
+      }
+    }
+    llvm_unreachable("the node has a barrier");
+  }
+
+  const ir::Kernel& kernel_;
+  const ir::ControlTree tree_;
+  const GroupUniformity group_;
+  const bool has_subgroups_;
+  std::optional<ir::Uniformity> simdgroup_;
+  NodeSet with_loop_;
+  NodeSet with_workgroup_fence_;
+  llvm::DenseMap<const ControlNode*, Flag> flags_;
+  Flag flag_count_ = 0;
+  unsigned depth_ = 0;
+};
+
+}  // namespace
+
+Statements structure(const ir::Kernel& kernel, bool has_subgroups) {
+  return Structurer(kernel, has_subgroups).run();
+}
+
+}  // namespace galvan::wgsl
