@@ -76,16 +76,16 @@ bool is_ordered(const Instruction& instruction) {
   return swap ? isStrongerThanMonotonic(swap->getMergedOrdering()) : llvm::isa<llvm::FenceInst>(instruction);
 }
 
-/// An order shows only to a thread that reads twice from what threads write.
+/// An order cannot show unless some thread reads what threads write.
 void drop_orders(ir::Kernel& kernel, Memories& memories) {
   const std::vector<Instruction*> instructions = instructions_of(*kernel.entry);
-  const auto reads = llvm::count_if(instructions, [&](Instruction* instruction) {
+  const bool reads = llvm::any_of(instructions, [&](Instruction* instruction) {
     const Memory* memory = memories.accessed_by(*instruction);
     return memory && memory->is_shared() && memory->is_written && !instruction->use_empty();
   });
   for (Instruction* instruction : instructions) {
     if (!is_ordered(*instruction)) continue;
-    if (reads > 1) refuse_on_webgpu(kernel, *instruction, "a memory order other than memory_order_relaxed");
+    if (reads) refuse_on_webgpu(kernel, *instruction, "a memory order other than memory_order_relaxed");
     if (llvm::isa<llvm::FenceInst>(instruction)) instruction->eraseFromParent();
   }
 }

@@ -11,7 +11,7 @@
 namespace galvan::wgsl {
 namespace {
 
-/// Values are `v`, the variables of phis `p`, and flags `f`, each with a number.
+/// Values are `v`, the variables of phis `p`, and flags `on`, each with a number.
 class Printer {
  public:
   explicit Printer(const ir::Kernel& kernel) : kernel_(kernel) {}
@@ -44,7 +44,7 @@ class Printer {
   }
 
   std::string spell(const Test& test) {
-    std::string terms = test.flag ? fmt::format("f{}", *test.flag) : "";
+    std::string terms = test.flag ? fmt::format("on{}", *test.flag) : "";
     if (test.condition)
       terms += (test.flag ? " & " : "") + ((test.is_negated ? "!" : "") + name_of(test.condition));
     if (terms.empty()) terms = "true";
@@ -71,12 +71,12 @@ class Printer {
         compute.mask && instruction.mayWriteToMemory() && !ir::is_convergent_call(instruction);
     if (instruction.getType()->isVoidTy()) {
       if (!is_guarded) return line("{};", expression);
-      return line("if (f{}) {{ {}; }}", *compute.mask, expression);
+      return line("if (on{}) {{ {}; }}", *compute.mask, expression);
     }
     const std::string name = name_of(&instruction);
     if (!is_guarded) return line("let {} = {};", name, expression);
     line("var {} = {}();", name, type_name(*instruction.getType()));
-    line("if (f{}) {{ {} = {}; }}", *compute.mask, name, expression);
+    line("if (on{}) {{ {} = {}; }}", *compute.mask, name, expression);
   }
 
   void print(const DeclarePhi& declaration) {
@@ -87,10 +87,10 @@ class Printer {
   void print(const SetPhi& copy) { line("p{} = {};", number_of(copy.phi), name_of(copy.value)); }
 
   void print(const DeclareFlag& declaration) {
-    line("var f{} = {};", declaration.flag, declaration.value ? spell(*declaration.value) : "false");
+    line("var on{} = {};", declaration.flag, declaration.value ? spell(*declaration.value) : "false");
   }
 
-  void print(const SetFlag& change) { line("f{} = {};", change.flag, change.value); }
+  void print(const SetFlag& change) { line("on{} = {};", change.flag, change.value); }
 
   void print(const If& choice) {
     line("if ({}) {{", spell(choice.test));
