@@ -13,6 +13,7 @@
 #include "codegen/cpu/private_memory.h"
 #include "codegen/cpu/processor.h"
 #include "codegen/cpu/split_barriers.h"
+#include "codegen/cpu/streaming_stores.h"
 #include "codegen/cpu/tile_loads.h"
 #include "codegen/cpu/widen.h"
 #include "codegen/gpu/register_arrays.h"
@@ -106,6 +107,7 @@ CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts fac
   Frame frame(stand_in(module, "frame", ir::thread_space));
   shape_accesses(kernel, thread_passes, frame, facts);
 
+  if (unit.has_streaming_stores && facts.distinct_buffers) mark_streaming_stores(*kernel.entry);
   llvm::Function& simdgroup = widen_entry(kernel, unit, facts);
   ir::retarget(module, *machine);
   ir::PassRunner passes(machine.get());
@@ -128,6 +130,7 @@ CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts fac
              "simplifycfg");
   ir::legalize_narrow_floats(*entry);
   if (!unit.has_saturating_conversions) ir::legalize_saturation(*entry);
+  finish_streaming(*entry);
   passes.run(*entry, "early-cse");
   if (unit.has_gather && !unit.has_masks) pass_masks_as_bits(*entry);
   passes.run(module, "globaldce,constmerge");

@@ -45,6 +45,14 @@ Value* LaneBuilder::lanes(Value* original) {
   return known.is_uniform() ? bases : CreateAdd(bases, known.offset_vector(original->getType()));
 }
 
+Value* LaneBuilder::as_bits(Value* original) {
+  if (is_uniform(original)) return CreateSExt(CreateFreeze(base(original)), getInt32Ty());
+  Value* vector = lanes(original);
+  if (llvm::isa<llvm::Constant>(vector)) return CreateBitCast(CreateFreeze(vector), getInt32Ty());
+  const auto* cast = llvm::dyn_cast<llvm::BitCastInst>(vector);
+  return cast && cast->getSrcTy()->isIntegerTy() ? CreateFreeze(cast->getOperand(0)) : nullptr;
+}
+
 Value* LaneBuilder::in_lane(Value* original, unsigned lane, unsigned depth) {
   const ir::LaneShape known = shape(original);
   if (known.is_uniform()) return base(original);

@@ -49,6 +49,8 @@ class LaneBuilder : public llvm::IRBuilder<> {
     return mask.is_partial ? getFalse() : CreateIsNull(CreateNot(mask.bits));
   }
   llvm::Value* to_lanes(llvm::Value* bits);
+  /// Of a boolean that is at hand as bits, or is uniform. Otherwise null.
+  llvm::Value* as_bits(llvm::Value* original);
   /// One lane's value, worked out in scalar code where that is short.
   llvm::Value* in_lane(llvm::Value* original, unsigned lane, unsigned depth = 0);
   /// The active lanes in which `condition`, a vector, is true.

@@ -14,6 +14,8 @@ struct LaneCopy {
   unsigned bytes = 0;
   /// 32 or 64.
   unsigned offset_bits = 0;
+  /// Each lane's one word follows the last lane's, from `base` on.
+  bool is_dense = false;
 };
 
 /// The way to memory when no vector instruction fits: `void (ptr packed, ptr base, ptr offsets, i32 mask)`

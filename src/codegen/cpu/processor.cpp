@@ -46,7 +46,8 @@ VectorUnit vector_unit_of(const llvm::TargetMachine& machine) {
   if (!machine.getTargetTriple().isX86()) return {.has_saturating_conversions = true};
   const llvm::MCSubtargetInfo& features = *machine.getMCSubtargetInfo();
   return {.has_masks = features.checkFeatures("+avx512bw,+avx512vl"),
-          .has_gather = features.checkFeatures("+avx2")};
+          .has_gather = features.checkFeatures("+avx2"),
+          .has_streaming_stores = true};
 }
 
 }  // namespace galvan::cpu

@@ -14,6 +14,8 @@ struct VectorUnit {
   /// Loads and stores under a mask, at full speed and for every element size; and scatters.
   bool has_masks = false;
   bool has_gather = false;
+  /// Stores that pass the caches by, and that a fence of x86's has to wait for.
+  bool has_streaming_stores = false;
   bool has_saturating_conversions = false;
 };
 

@@ -168,7 +168,9 @@ class Widener {
       }
       return;
     }
-    Value* lanes = builder_.active_where(builder_.lanes(branch.getCondition()));
+    Value* bits = builder_.as_bits(branch.getCondition());
+    Value* lanes =
+        bits ? builder_.CreateAnd(bits, mask) : builder_.active_where(builder_.lanes(branch.getCondition()));
     for (unsigned side = 0; side < 2; ++side, lanes = builder_.CreateXor(lanes, mask)) {
       take_edge(from, *branch.getSuccessor(side), builder_.CreateIsNotNull(lanes), lanes);
     }

@@ -6,6 +6,7 @@
 #include "codegen/cpu/lane_builder.h"
 #include "codegen/cpu/lane_copies.h"
 #include "codegen/cpu/private_memory.h"
+#include "codegen/cpu/streaming_stores.h"
 #include "codegen/cpu/widen_instruction.h"
 #include "codegen/cpu/word_order.h"
 #include "ir/simple_accesses.h"
@@ -82,8 +83,10 @@ class LaneAccess {
           return in_memory_order(stored, [&](const Vectors& vectors) { return whole_runs(*runs, vectors); });
         },
         [&] {
-          return is_one_vector && bytes_ >= 4 && builder_.unit().has_gather ? masked_vector(stored)
-                                                                            : copy_lanes(stored, words_);
+          // AVX2's masked stores take AMD's processors a dozen cycles each.
+          const bool has_instruction = bytes_ >= 4 && !is_store_ && builder_.unit().has_gather;
+          return is_one_vector && has_instruction ? masked_vector(stored)
+                                                  : copy_lanes(stored, words_, is_one_vector);
         });
   }
 
@@ -149,6 +152,14 @@ class LaneAccess {
 
   /// For a full mask, and in memory order.
   Vectors whole_runs(const Runs& runs, const Vectors& stored) {
+    if (!is_store_ || runs.length != simdgroup_width) return move_runs(runs, stored, false);
+    Value* start = builder_.CreatePtrAdd(root(), builder_.in_lane(address_.offset, 0));
+    return builder_.choose(
+        builder_.CreateNot(should_stream(builder_, access_, start, bytes_)),
+        [&] { return move_runs(runs, stored, false); }, [&] { return move_runs(runs, stored, true); });
+  }
+
+  Vectors move_runs(const Runs& runs, const Vectors& stored, bool streams) {
     // A piece is a run, or as much of one as fills a vector.
     const unsigned piece_lanes = std::min(runs.length, simdgroup_width / words_);
     const unsigned piece_words = piece_lanes * words_;
@@ -162,8 +173,9 @@ class LaneAccess {
       const unsigned word = lane * words_;
       if (is_store_) {
         const auto part = llvm::createSequentialMask(word % simdgroup_width, piece_words, 0);
-        builder_.CreateAlignedStore(builder_.CreateShuffleVector(stored[word / simdgroup_width], part),
-                                    pointer, unaligned);
+        llvm::StoreInst* store = builder_.CreateAlignedStore(
+            builder_.CreateShuffleVector(stored[word / simdgroup_width], part), pointer, unaligned);
+        if (streams) make_streaming(*store);
         continue;
       }
       pieces.push_back(load_piece(pointer, piece_words, runs.repeat));
@@ -232,7 +244,7 @@ class LaneAccess {
   }
 
   /// The vectors are in word order if `moves` is the number of words, and in memory order if it is 1.
-  Vectors copy_lanes(const Vectors& stored, unsigned moves) {
+  Vectors copy_lanes(const Vectors& stored, unsigned moves, bool is_dense = false) {
     llvm::Module& module = *builder_.GetInsertBlock()->getModule();
     const llvm::Align alignment(32);
     const auto [start, offsets] = start_and_offsets();
@@ -250,7 +262,8 @@ class LaneAccess {
     };
     for (const auto& [index, vector] : llvm::enumerate(stored))
       builder_.CreateAlignedStore(vector, packed(index), alignment);
-    const LaneCopy copy{is_store_, moves, bytes_ / moves, offsets->getType()->getScalarSizeInBits()};
+    const LaneCopy copy{is_store_, moves, bytes_ / moves, offsets->getType()->getScalarSizeInBits(),
+                        is_dense};
     Value* base = start ? start : llvm::ConstantPointerNull::get(builder_.getPtrTy());
     builder_.CreateCall(lane_copy_function(module, copy),
                         {builder_.scratch(0), base, table, builder_.mask()});

@@ -108,14 +108,42 @@ Value* widen_bound_check(LaneBuilder& builder, llvm::ICmpInst& check, unsigned m
   return builder.to_lanes(bits);
 }
 
+/// As in `x == 0`, where x rises by one with the lane.
+Value* widen_search(LaneBuilder& builder, llvm::ICmpInst& check, unsigned moving) {
+  Value* base = builder.base(check.getOperand(moving));
+  Value* lane = builder.CreateSub(builder.base(check.getOperand(1 - moving)), base);
+  Value* is_inside = builder.CreateICmpULT(lane, llvm::ConstantInt::get(lane->getType(), simdgroup_width));
+  Value* bit = builder.CreateShl(builder.getInt32(1), builder.CreateZExtOrTrunc(lane, builder.getInt32Ty()));
+  Value* bits = builder.CreateSelect(is_inside, bit, builder.getInt32(0));
+  return builder.to_lanes(check.getPredicate() == llvm::CmpInst::ICMP_EQ ? bits : builder.CreateNot(bits));
+}
+
+/// Conditions that were worked out in scalar code are combined there. Null for anything else.
+Value* widen_logic(LaneBuilder& builder, Instruction& instruction) {
+  const bool is_select = llvm::isa<llvm::SelectInst>(instruction);
+  if (!instruction.getType()->isIntegerTy(1) || !(is_select || instruction.isBitwiseLogicOp()))
+    return nullptr;
+  llvm::SmallVector<Value*, 3> bits;
+  for (Value* operand : instruction.operands()) bits.push_back(builder.as_bits(operand));
+  if (llvm::is_contained(bits, nullptr)) return nullptr;
+  if (!is_select) {
+    return builder.to_lanes(
+        builder.CreateBinOp(llvm::cast<llvm::BinaryOperator>(instruction).getOpcode(), bits[0], bits[1]));
+  }
+  Value* chosen = builder.CreateAnd(bits[0], bits[1]);
+  return builder.to_lanes(builder.CreateOr(chosen, builder.CreateAnd(builder.CreateNot(bits[0]), bits[2])));
+}
+
 /// The operand that differs between lanes, if `instruction` compares one with fixed offsets to a uniform
 /// bound.
 std::optional<unsigned> checked_operand(LaneBuilder& builder, llvm::Instruction& instruction) {
   const auto* check = llvm::dyn_cast<llvm::ICmpInst>(&instruction);
-  if (!check || !check->isRelational() || builder.unit().has_masks) return std::nullopt;
+  if (!check || builder.unit().has_masks) return std::nullopt;
   for (unsigned moving = 0; moving < 2; ++moving) {
     const ir::LaneShape shape = builder.shape(check->getOperand(moving));
-    const bool is_candidate = !shape.is_varying && !shape.is_uniform();
+    const bool is_candidate = check->isEquality()
+                                  ? !shape.is_varying && shape.offsets == ir::LaneShape::consecutive().offsets
+                                  : !shape.is_varying && !shape.is_uniform();
     if (is_candidate && builder.is_uniform(check->getOperand(1 - moving))) return moving;
   }
   return std::nullopt;
@@ -150,8 +178,11 @@ Value* widen_arithmetic(LaneBuilder& builder, Instruction& instruction) {
   if (instruction.isIntDivRem())
     return widen_division(builder, llvm::cast<llvm::BinaryOperator>(instruction));
   if (const auto moving = checked_operand(builder, instruction)) {
-    return widen_bound_check(builder, llvm::cast<llvm::ICmpInst>(instruction), *moving);
+    auto& check = llvm::cast<llvm::ICmpInst>(instruction);
+    return check.isEquality() ? widen_search(builder, check, *moving)
+                              : widen_bound_check(builder, check, *moving);
   }
+  if (Value* logic = widen_logic(builder, instruction)) return logic;
   if (auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction)) return widen_intrinsic(builder, *call);
   if (auto* select = llvm::dyn_cast<llvm::SelectInst>(&instruction)) return widen_select(builder, *select);
   // A struct's member must be named by a scalar.
