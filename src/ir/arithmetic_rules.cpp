@@ -21,16 +21,14 @@ Value* total_division(llvm::IRBuilder<>& builder, llvm::BinaryOperator& division
   Value* dividend = division.getOperand(0);
   Value* divisor = division.getOperand(1);
   Value* by_zero = builder.CreateIsNull(divisor);
-  Value* traps = by_zero;
-  if (opcode == Instruction::SDiv || opcode == Instruction::SRem) {
-    Value* lowest = llvm::ConstantInt::get(type, llvm::APInt::getSignedMinValue(type->getScalarSizeInBits()));
-    Value* overflows =
-        builder.CreateAnd(builder.CreateICmpEQ(dividend, lowest),
-                          builder.CreateICmpEQ(divisor, llvm::Constant::getAllOnesValue(type)));
-    traps = builder.CreateOr(traps, overflows);
-  }
-  Value* result = builder.CreateBinOp(opcode, dividend,
-                                      builder.CreateSelect(traps, llvm::ConstantInt::get(type, 1), divisor));
+  // Only the divisor is tested, which is mostly the same in all lanes.
+  const bool is_signed = opcode == Instruction::SDiv || opcode == Instruction::SRem;
+  Value* by_minus_one = builder.CreateICmpEQ(divisor, llvm::Constant::getAllOnesValue(type));
+  Value* may_trap = is_signed ? builder.CreateOr(by_zero, by_minus_one) : by_zero;
+  Value* result = builder.CreateBinOp(
+      opcode, dividend, builder.CreateSelect(may_trap, llvm::ConstantInt::get(type, 1), divisor));
+  if (opcode == Instruction::SDiv)
+    result = builder.CreateSelect(by_minus_one, builder.CreateNeg(result), result);
   const bool is_remainder = opcode == Instruction::SRem || opcode == Instruction::URem;
   return builder.CreateSelect(by_zero, is_remainder ? dividend : llvm::Constant::getNullValue(type), result);
 }

@@ -6,6 +6,7 @@
 
 #include "codegen/cpu/frame.h"
 #include "codegen/cpu/group_loop.h"
+#include "codegen/cpu/lane_patterns.h"
 #include "codegen/cpu/mask_forms.h"
 #include "codegen/cpu/masked_loads.h"
 #include "codegen/cpu/matrix_products.h"
@@ -77,6 +78,22 @@ void shape_accesses(ir::Kernel& kernel, ir::PassRunner& passes, Frame& frame, La
   ir::verify(*kernel.module, "shaping memory accesses");
 }
 
+/// Each thread makes a few accesses next to its neighbour's. A loop or a transposed access would rather have
+/// its group's lines stay in the cache.
+bool streams_along_rows(llvm::Function& thread, LaunchFacts facts) {
+  constexpr std::int64_t near = 64;
+  if (!facts.lanes_in_one_row && facts.narrow_row == 0) return false;
+  const ir::ControlTree tree(thread);
+  if (!tree.loops().empty()) return false;
+  const ir::Uniformity uniformity(tree, facts.lanes_in_one_row);
+  const LanePatterns patterns(tree, uniformity);
+  return llvm::all_of(llvm::instructions(thread), [&](llvm::Instruction& access) {
+    if (ir::pointer_operand_index(access) < 0) return true;
+    const LanePattern pattern = patterns.of(*ir::address_of(access).offset);
+    return pattern.run > 1 && -near <= pattern.offsets[1] && pattern.offsets[1] <= near;
+  });
+}
+
 llvm::Function& widen_entry(ir::Kernel& kernel, VectorUnit unit, LaunchFacts facts) {
   llvm::Function* simdgroup = nullptr;
   {
@@ -107,6 +124,7 @@ CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts fac
   Frame frame(stand_in(module, "frame", ir::thread_space));
   shape_accesses(kernel, thread_passes, frame, facts);
 
+  const bool rows_span_groups = !compiled.observes_simdgroups && streams_along_rows(*kernel.entry, facts);
   if (unit.has_streaming_stores && facts.distinct_buffers) mark_streaming_stores(*kernel.entry);
   llvm::Function& simdgroup = widen_entry(kernel, unit, facts);
   ir::retarget(module, *machine);
@@ -120,8 +138,6 @@ CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts fac
   ir::verify(module, "splitting at barriers");
   compiled.frame_bytes = frame.size();
 
-  const bool rows_span_groups =
-      !compiled.observes_simdgroups && (facts.lanes_in_one_row || facts.narrow_row != 0);
   llvm::Function* entry = build_group_loop({simdgroup, kernel.signature, threadgroup_memory, frame,
                                             has_barriers, facts.lanes_in_one_row, rows_span_groups});
   ir::verify(module, "building the loop over groups");

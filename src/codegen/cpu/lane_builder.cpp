@@ -67,6 +67,15 @@ Value* LaneBuilder::in_lane(Value* original, unsigned lane, unsigned depth) {
   return CreateBinOp(operation->getOpcode(), left, in_lane(operation->getOperand(1), lane, depth + 1));
 }
 
+Value* LaneBuilder::follows(Value* original, const LanePattern& pattern) {
+  llvm::SmallVector<int, simdgroup_width> firsts;
+  for (unsigned lane = 0; lane < simdgroup_width; ++lane) firsts.push_back(pattern.first_of_run(lane));
+  Value* values = CreateFreeze(lanes(original));
+  Value* distances = ir::LaneShape{.offsets = pattern.offsets}.offset_vector(original->getType());
+  return CreateIsNull(
+      CreateOrReduce(CreateXor(CreateSub(values, distances), CreateShuffleVector(values, firsts))));
+}
+
 Value* LaneBuilder::splat(Value* scalar) {
   if (!scalar->getType()->isAggregateType()) return CreateVectorSplat(simdgroup_width, scalar);
   Value* result = llvm::PoisonValue::get(wide(scalar->getType()));

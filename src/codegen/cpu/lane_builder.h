@@ -53,6 +53,8 @@ class LaneBuilder : public llvm::IRBuilder<> {
   llvm::Value* as_bits(llvm::Value* original);
   /// One lane's value, worked out in scalar code where that is short.
   llvm::Value* in_lane(llvm::Value* original, unsigned lane, unsigned depth = 0);
+  /// Whether an integer is as `pattern` says. It may be either if some lane is not active.
+  llvm::Value* follows(llvm::Value* original, const LanePattern& pattern);
   /// The active lanes in which `condition`, a vector, is true.
   llvm::Value* active_where(llvm::Value* condition);
   /// `chosen` in the lanes that `bits` names, and `other` in the rest.

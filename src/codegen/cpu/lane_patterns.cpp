@@ -4,6 +4,7 @@
 #include <llvm/IR/PatternMatch.h>
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <utility>
 
@@ -146,6 +147,15 @@ LanePattern LanePatterns::of_offset(Value& offset, unsigned bytes) const {
   if (pattern.run > 1 || pattern.is_from_data) return pattern;
   return with_offsets({.run = simdgroup_width, .is_certain = false}, 64,
                       [&](unsigned lane) { return std::uint64_t{lane} * bytes; });
+}
+
+Value& LanePatterns::guess_behind(Value& value) const {
+  auto* operation = llvm::dyn_cast<llvm::BinaryOperator>(&value);
+  constexpr std::array exact{Instruction::Add, Instruction::Sub, Instruction::Mul, Instruction::Shl};
+  if (!operation || !llvm::is_contained(exact, operation->getOpcode())) return value;
+  const bool left_is_certain = of(*operation->getOperand(0)).is_certain;
+  if (left_is_certain == of(*operation->getOperand(1)).is_certain) return value;
+  return guess_behind(*operation->getOperand(left_is_certain ? 1 : 0));
 }
 
 LanePattern LanePatterns::infer(Instruction& instruction) const {

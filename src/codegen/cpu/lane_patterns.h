@@ -36,6 +36,8 @@ class LanePatterns {
   LanePattern of(llvm::Value& value) const;
   /// For the offset of an access of `bytes`. A run-time stride is taken to be that of a dense array.
   LanePattern of_offset(llvm::Value& offset, unsigned bytes) const;
+  /// If this follows its pattern, then so does `value`, whose own is a guess. Many offsets share one.
+  llvm::Value& guess_behind(llvm::Value& value) const;
 
  private:
   LanePattern infer(llvm::Instruction& instruction) const;

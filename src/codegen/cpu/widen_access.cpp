@@ -113,12 +113,11 @@ class LaneAccess {
   Value* follows_pattern() {
     Value* all_are_active = builder_.all_are_active();
     if (pattern_.is_certain || all_are_active == builder_.getFalse()) return all_are_active;
-    llvm::SmallVector<int, simdgroup_width> firsts;
-    for (unsigned lane = 0; lane < simdgroup_width; ++lane) firsts.push_back(pattern_.first_of_run(lane));
-    Value* offsets = builder_.lanes(address_.offset);
-    Value* distances = ir::LaneShape{.offsets = pattern_.offsets}.offset_vector(address_.offset->getType());
-    Value* expected = builder_.CreateAdd(builder_.CreateShuffleVector(offsets, firsts), distances);
-    return builder_.is_full({builder_.active_where(builder_.CreateICmpEQ(offsets, expected))});
+    const LanePatterns& patterns = builder_.patterns();
+    const bool is_own_guess = patterns.of(*address_.offset) != pattern_;
+    Value& guess = is_own_guess ? *address_.offset : patterns.guess_behind(*address_.offset);
+    return builder_.CreateAnd(all_are_active,
+                              builder_.follows(&guess, is_own_guess ? pattern_ : patterns.of(guess)));
   }
 
   llvm::Type* vector_type() const { return LaneBuilder::wide(word_type_); }

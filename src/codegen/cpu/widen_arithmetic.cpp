@@ -84,6 +84,33 @@ Value* widen_division(LaneBuilder& builder, llvm::BinaryOperator& division) {
       });
 }
 
+/// A simdgroup's neighbouring indices mostly lie in one row, and then one scalar division serves them all.
+Value* widen_row_division(LaneBuilder& builder, llvm::BinaryOperator& division) {
+  const ir::LaneShape shape = builder.shape(division.getOperand(0));
+  const auto [lowest, highest] = std::ranges::minmax(shape.offsets);
+  const bool is_by_row = !shape.is_varying && lowest == 0 && builder.is_uniform(division.getOperand(1)) &&
+                         !llvm::isa<llvm::Constant>(division.getOperand(1));
+  if (!is_by_row) return widen_division(builder, division);
+  llvm::Type* type = division.getType();
+  Value* first = builder.base(division.getOperand(0));
+  Value* divisor = builder.base(division.getOperand(1));
+  Value* span = llvm::ConstantInt::get(type, highest);
+  // With no sign bit anywhere, nothing wraps and both kinds of division agree.
+  Value* signs = builder.CreateOr({first, divisor, builder.CreateAdd(first, span)});
+  Value* rest = builder.CreateURem(first, divisor);
+  const bool is_remainder =
+      division.getOpcode() == Instruction::SRem || division.getOpcode() == Instruction::URem;
+  return builder.choose_one(
+      builder.CreateAnd(builder.CreateIsNotNeg(signs),
+                        builder.CreateICmpULT(builder.CreateAdd(rest, span), divisor)),
+      [&] {
+        if (!is_remainder)
+          return builder.CreateVectorSplat(simdgroup_width, builder.CreateUDiv(first, divisor));
+        return builder.CreateAdd(builder.CreateVectorSplat(simdgroup_width, rest), shape.offset_vector(type));
+      },
+      [&] { return widen_division(builder, division); });
+}
+
 /// A bound check such as `i < n` nearly always has one answer for a whole simdgroup, which its two ends show.
 Value* widen_bound_check(LaneBuilder& builder, llvm::ICmpInst& check, unsigned moving) {
   const ir::LaneShape shape = builder.shape(check.getOperand(moving));
@@ -176,7 +203,7 @@ Value* widen_select(LaneBuilder& builder, llvm::SelectInst& select) {
 Value* widen_arithmetic(LaneBuilder& builder, Instruction& instruction) {
   if (!builder.shape(&instruction).is_varying) return base_of(builder, instruction);
   if (instruction.isIntDivRem())
-    return widen_division(builder, llvm::cast<llvm::BinaryOperator>(instruction));
+    return widen_row_division(builder, llvm::cast<llvm::BinaryOperator>(instruction));
   if (const auto moving = checked_operand(builder, instruction)) {
     auto& check = llvm::cast<llvm::ICmpInst>(instruction);
     return check.isEquality() ? widen_search(builder, check, *moving)
