@@ -1,4 +1,7 @@
 // The shape of the CPU's code. Processors are named, so that the result is the same on every machine.
+#include <algorithm>
+#include <ranges>
+
 #include "support/kernel_test.h"
 
 namespace galvan::test {
@@ -53,6 +56,33 @@ TEST(CpuCode, GathersOnlyWhereTheDataChoosesTheAddress) {
     kernel void k(device const uint* index, device const float* x, device float* y,
                   uint i [[thread_position_in_grid]]) { y[i] = x[index[i]]; })");
   EXPECT_TRUE(has(library.emit("k", "x86-64-v4"), "gatherd"));
+}
+
+TEST(CpuCode, StreamsOnlyAnOutputThatIsNeverRead) {
+  EXPECT_TRUE(has(parse(source).emit("neighbours", "x86-64-v3"), "vmovnt"));
+  EXPECT_TRUE(has(parse(source).emit("neighbours", "x86-64-v3"), "sfence"));
+  EXPECT_FALSE(has(parse(source).emit("saxpy", "x86-64-v3"), "vmovnt"));
+}
+
+TEST(CpuCode, WritesALargeOutputAtAnyAlignment) {
+  constexpr std::uint32_t count = 1 << 23;
+  const Kernel kernel({Device::open("cpu").id()}, R"(
+    kernel void k(device uint* out, constant uint& start, uint i [[thread_position_in_grid]]) {
+      out[start + i] = i;
+    })");
+  for (const std::uint32_t start : {0, 3}) {
+    std::vector<std::uint32_t> out(start + count);
+    kernel({.threads = count, .group = 256}, out, start);
+    EXPECT_TRUE(std::ranges::equal(std::span(out).subspan(start), std::views::iota(0U, count)));
+  }
+}
+
+TEST(CpuCode, CopiesVectorsWithNoShuffle) {
+  const Library library = parse(R"(
+    kernel void k(device const float4* x, device float4* y, uint i [[thread_position_in_grid]]) {
+      y[i] = 2 * x[i] + y[i];
+    })");
+  EXPECT_FALSE(has(library.emit("k", "x86-64-v3"), "vunpck"));
 }
 
 TEST(CpuCode, ZeroesInactiveLanesBeforeAPermute) {
