@@ -2,6 +2,9 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
+#include <numeric>
+#include <span>
 #include <string>
 
 #include "support/kernel_test.h"
@@ -89,6 +92,25 @@ TEST_P(Addresses, RowsWithARunTimeStrideAreCopiedWhole) {
                                    }))
         << "from = " << from;
   }
+}
+
+TEST_P(Addresses, EachThreadMayWalkARowOfItsOwnLength) {
+  constexpr std::uint32_t threads = 70;
+  constexpr std::uint32_t stride = 23;
+  const auto in = random_values<std::uint16_t>(std::size_t{threads} * stride, 0, 1000);
+  std::vector<std::uint32_t> sums(in.size());
+  run(R"(kernel void k(device const ushort* in, device uint* sums, constant uint& stride,
+                       uint i [[thread_position_in_grid]]) {
+           uint sum = 0;
+           for (uint k = 0; k < (i < 32 ? 18 : i % stride); ++k) sums[i * stride + k] = sum += in[i * stride + k];
+         })",
+      {.threads = threads, .group = 64}, in, sums, stride);
+  std::vector<std::uint32_t> expected(in.size());
+  for (std::size_t i = 0; i < threads; ++i) {
+    const auto row = std::span(in).subspan(i * stride, i < 32 ? 18 : i % stride);
+    std::inclusive_scan(row.begin(), row.end(), &expected[i * stride], std::plus<>(), 0U);
+  }
+  EXPECT_EQ(sums, expected);
 }
 
 TEST_P(Addresses, GroupsMayBeNarrowerThanASimdgroup) {

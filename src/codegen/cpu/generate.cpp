@@ -11,8 +11,10 @@
 #include "codegen/cpu/masked_loads.h"
 #include "codegen/cpu/matrix_products.h"
 #include "codegen/cpu/merge_neighbours.h"
+#include "codegen/cpu/prefetch.h"
 #include "codegen/cpu/private_memory.h"
 #include "codegen/cpu/processor.h"
+#include "codegen/cpu/row_walks.h"
 #include "codegen/cpu/split_barriers.h"
 #include "codegen/cpu/streaming_stores.h"
 #include "codegen/cpu/tile_loads.h"
@@ -69,12 +71,18 @@ void shape_accesses(ir::Kernel& kernel, ir::PassRunner& passes, Frame& frame, La
   ir::simplify_accesses(thread);
   ir::split_addresses(thread, facts.small_buffers);
   passes.run(thread, "early-cse,bdce");
+  if (unroll_row_walks(thread, passes, facts.lanes_in_one_row)) {
+    ir::split_addresses(thread, facts.small_buffers);
+    passes.run(thread, "early-cse,bdce");
+  }
   place_private_variables(kernel, frame);
   ir::canonicalize_control_flow(thread, passes);
   const ir::ControlTree tree(thread);
   find_tile_loads(tree, facts.lanes_in_one_row);
   merge_neighbours(tree, ir::Uniformity(tree, facts.lanes_in_one_row));
-  passes.run(thread, "instsimplify,dce,lcssa");
+  passes.run(thread, "instsimplify,dce");
+  insert_prefetches(thread);
+  passes.run(thread, "lcssa");
   ir::verify(*kernel.module, "shaping memory accesses");
 }
 

@@ -9,6 +9,7 @@
 #include "codegen/cpu/full_versions.h"
 #include "codegen/cpu/lane_builder.h"
 #include "codegen/cpu/matrix_products.h"
+#include "codegen/cpu/prefetch.h"
 #include "codegen/cpu/tile_loads.h"
 #include "codegen/cpu/widen_instruction.h"
 #include "ir/kernel.h"
@@ -208,6 +209,7 @@ class Widener {
     if (auto* branch = llvm::dyn_cast<llvm::BranchInst>(&instruction)) return emit_branch(*branch);
     const auto* intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
     if (instruction.isTerminator() || (intrinsic && intrinsic->isAssumeLikeIntrinsic())) return;
+    if (is_prefetch(instruction)) return widen_prefetch(builder_, instruction);
     refuse_if_unsupported(instruction);
     builder_.define(instruction, widened(instruction));
   }

@@ -1,0 +1,22 @@
+#pragma once
+
+namespace llvm {
+class Function;
+class Instruction;
+}  // namespace llvm
+
+namespace galvan::cpu {
+
+class LaneBuilder;
+
+/// In a loop of matrix products, asks for what the next round will load. The processor does not foresee a
+/// tile's short rows, and can wait for only a few lines at a time, so the requests are spread among the
+/// products. Addresses must have been split.
+void insert_prefetches(llvm::Function& thread);
+
+bool is_prefetch(const llvm::Instruction& instruction);
+
+/// Asks for each line that the lanes are likely to reach, if that is known.
+void widen_prefetch(LaneBuilder& builder, llvm::Instruction& prefetch);
+
+}  // namespace galvan::cpu
