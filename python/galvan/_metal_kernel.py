@@ -10,7 +10,7 @@ import numpy
 from ._frameworks import NUMPY, framework_of
 from ._native import Array, Device, Kernel, LaunchOptions, PreparedLaunch
 from ._placement import Operand, Placement, operand_of
-from ._sanitizer import current_sanitizer
+from ._sanitizer import sanitizer_for
 from ._values import MATH_MODES, dtype_name, extents, integers, with_origin
 
 # In the order of the C++ enumeration.
@@ -69,6 +69,7 @@ class MetalKernel:
         verbose: bool = False,
         stream: object = None,
         device: Device | str | None = None,
+        sanitize: bool = False,
     ) -> list[Any]:
         """Runs `grid` threads, and returns the outputs as the inputs' kind of array, where the inputs live.
 
@@ -96,7 +97,7 @@ class MetalKernel:
             extents(threadgroup, f"{failure}: threadgroup"),
             [_read_template_argument(name, value, failure) for name, value in template or ()],
             None if init_value is None else float(init_value),
-            current_sanitizer.get(),
+            sanitizer_for(sanitize),
         )
 
         given = [self._read(value, f"{failure}: input {i}") for i, value in enumerate(inputs)]

@@ -12,7 +12,7 @@ import numpy
 from ._errors import Error
 from ._native import Array, Device, Library, Pipeline
 from ._placement import Operand, Placement, default_device, operand_of
-from ._sanitizer import current_sanitizer
+from ._sanitizer import sanitizer_for
 from ._shader_arguments import Parameter, check_array, encode_numbers, is_number
 from ._values import MATH_MODES, extents, integers, with_origin
 
@@ -58,6 +58,7 @@ class ShaderKernel:
         arg_casts: str | Mapping[int, str] | None = None,
         error_buf_idx: int | None = None,
         device: Device | str | None = None,
+        sanitize: bool = False,
     ) -> None:
         """Runs `threads` threads, by default one for each element of the first array.
 
@@ -76,7 +77,7 @@ class ShaderKernel:
             direct.append(log)
 
         placement = Placement(direct + listed, device)
-        pipeline = self._pipeline(placement.device)
+        pipeline = self._pipeline(placement.device, sanitize)
         group = self._group(threads, group_size, pipeline.max_threads_per_threadgroup)
         written_copies = self._written_copies(arguments, placement.device)
         # An array that is passed twice is copied once, so that its parameters still share memory.
@@ -94,8 +95,8 @@ class ShaderKernel:
             file, function, text, line = messages["messages"][0, 0].item()
             raise Error(f"{file.decode()}:{line}: in {function.decode()}: {text.decode(errors='replace')}")
 
-    def _pipeline(self, device: Device) -> Pipeline:
-        if sanitizer := current_sanitizer.get():
+    def _pipeline(self, device: Device, sanitize: bool = False) -> Pipeline:
+        if sanitizer := sanitizer_for(sanitize):
             return Pipeline(device, self._library, self._name, sanitizer)
         if device not in self._pipelines:
             self._pipelines[device] = Pipeline(device, self._library, self._name, None)

@@ -56,6 +56,11 @@ def test_one_array_may_be_passed_twice() -> None:
     assert y.tolist() == [3, 3, 3]
 
 
+def test_one_launch_may_ask_for_the_sanitizer() -> None:
+    with pytest.raises(galvan.SanitizerError, match="out-of-bounds"):
+        LIBRARY.axpy(ones(), ones(), 2.0, 0, threads=4, sanitize=True)
+
+
 def test_casts_and_lists() -> None:
     y = ones()
     LIBRARY.casts(y, 1.5, [1, 2, 3], (0, 5 << 40), threads=1, arg_casts={1: "fp16", 2: "int32"})

@@ -185,6 +185,14 @@ def test_the_sanitizer_gathers_findings() -> None:
         assert_array_equal(run(COPIER, grid=13), X)
 
 
+def test_one_launch_may_ask_for_the_sanitizer(capsys: pytest.CaptureFixture[str]) -> None:
+    with pytest.raises(galvan.SanitizerError, match="out-of-bounds"):
+        run(COPIER, grid=13, sanitize=True)
+    assert capsys.readouterr().err == ""
+    run(COPIER, grid=2, sanitize=True)
+    assert "warning: unwritten-output" in capsys.readouterr().err
+
+
 def test_devices() -> None:
     cpu = galvan.Device("cpu")
     assert galvan.Device.all()[0] == cpu == galvan.metal_if_available(99)

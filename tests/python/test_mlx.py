@@ -1,10 +1,13 @@
+import importlib
 from collections.abc import Callable, Iterator
 from typing import Any
+from unittest import mock
 
 import mlx.core as mx
 import numpy as np
 import pytest
 
+import galvan
 from support import mlx_lm_cases as cases
 
 SQUARE = mx.fast.metal_kernel(
@@ -95,3 +98,25 @@ def test_mlx_lm_kernels_match_their_fallbacks(
     for ours, theirs in zip(case.kernel(), case.fallback(), strict=True):
         found, expected = (np.asarray(each.astype(mx.float32)) for each in (ours, theirs))
         np.testing.assert_allclose(found, expected, atol=tolerance * np.abs(expected).max(), strict=True)
+
+
+def test_the_sanitizer_finds_the_race_in_mlx_lms_kl_loss() -> None:
+    losses = importlib.import_module("mlx_lm.tuner.losses")
+    with mock.patch.object(losses, "can_run_metal", return_value=True):
+        kernel = losses._make_kl_forward_kernel()
+    logits = np.random.default_rng(0).normal(size=(2, 1, 5000)).astype(np.float32)
+    with pytest.raises(galvan.SanitizerError) as caught:
+        kernel(
+            inputs=list(logits),
+            output_shapes=[(1,)],
+            output_dtypes=[np.float32],
+            template=[("T", np.float32), ("V", 5000)],
+            grid=1024,
+            threadgroup=1024,
+            sanitize=True,
+        )
+    errors = [finding for finding in caught.value.findings if finding.is_error]
+    assert [finding.kind for finding in errors] == ["race", "race"]
+    for finding, name in zip(errors, "qp", strict=True):
+        assert f"= sum_exp_{name};" in str(finding)
+        assert f"max_{name} = shared[" in str(finding)
