@@ -8,7 +8,7 @@ target_link_libraries(galvan_test_support PUBLIC galvan::galvan GTest::gtest Thr
 
 # One program for each folder, such as bin/kernels_test. They use the public API only, so that they can be
 # carried to a machine with a GPU.
-foreach(folder kernels runtime contracts frontend codegen generated sanitizer)
+foreach(folder kernels runtime contracts frontend codegen generated sanitizer endurance)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(sources)
     add_executable(${folder}_test ${sources})
