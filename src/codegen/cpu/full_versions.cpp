@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "codegen/cpu/lane_patterns.h"
 #include "ir/primitives.h"
+#include "ir/simple_accesses.h"
 #include "ir/split_addresses.h"
 #include "ir/uniformity.h"
 
@@ -17,7 +19,8 @@ constexpr std::size_t max_copied_instructions = 4000;
 
 class Chooser {
  public:
-  explicit Chooser(const ir::Uniformity& uniformity) : uniformity_(uniformity) {}
+  Chooser(const ir::Uniformity& uniformity, const LanePatterns& patterns)
+      : uniformity_(uniformity), patterns_(patterns) {}
 
   ControlNodes choose(const ir::ControlNode& root) {
     visit(root);
@@ -33,8 +36,15 @@ class Chooser {
   };
 
   bool gains_from_full_mask(llvm::Instruction& instruction) const {
-    const int pointer = ir::pointer_operand_index(instruction);
-    if (pointer >= 0) return !uniformity_.is_uniform(*instruction.getOperand(pointer));
+    if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction) && !instruction.isAtomic()) {
+      llvm::Value& offset = *ir::address_of(instruction).offset;
+      const unsigned bytes = ir::access_size(instruction);
+      const LanePattern pattern = patterns_.of_offset(offset, bytes);
+      // Lanes that lie apart are copied one by one under any mask.
+      const bool lie_together = pattern.offsets[1] == 0 || pattern.offsets[1] == bytes || bytes >= 16;
+      return !uniformity_.is_uniform(offset) && pattern.run > 1 && lie_together;
+    }
+    if (instruction.isAtomic()) return true;
     return ir::is_convergent_call(instruction) && !instruction.getType()->isVoidTy();
   }
 
@@ -67,14 +77,16 @@ class Chooser {
   }
 
   const ir::Uniformity& uniformity_;
+  const LanePatterns& patterns_;
   ControlNodes chosen_;
   std::size_t copied_ = 0;
 };
 
 }  // namespace
 
-ControlNodes choose_full_versions(const ir::ControlTree& tree, const ir::Uniformity& uniformity) {
-  return Chooser(uniformity).choose(tree.root());
+ControlNodes choose_full_versions(const ir::ControlTree& tree, const ir::Uniformity& uniformity,
+                                  const LanePatterns& patterns) {
+  return Chooser(uniformity, patterns).choose(tree.root());
 }
 
 }  // namespace galvan::cpu

@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "ir/split_addresses.h"
 #include "ir/uniformity.h"
 
 namespace galvan::cpu {
@@ -17,6 +18,8 @@ using llvm::Instruction;
 using llvm::Value;
 using namespace llvm::PatternMatch;
 
+/// Each guess adds code, and a kernel with more is unrolled over tiles that are not dense.
+constexpr unsigned max_guessed_strides = 32;
 constexpr LanePattern from_data{.is_from_data = true};
 
 /// With runs as long as both have, and no offsets yet.
@@ -135,6 +138,11 @@ LanePatterns::LanePatterns(const ir::ControlTree& tree, const ir::Uniformity& un
       }
     }
   }
+  for (llvm::BasicBlock* block : tree.blocks()) {
+    strided_accesses_ += llvm::count_if(*block, [&](Instruction& access) {
+      return ir::pointer_operand_index(access) >= 0 && of(*ir::address_of(access).offset).run == 1;
+    });
+  }
 }
 
 LanePattern LanePatterns::of(Value& value) const {
@@ -144,7 +152,7 @@ LanePattern LanePatterns::of(Value& value) const {
 
 LanePattern LanePatterns::of_offset(Value& offset, unsigned bytes) const {
   const LanePattern pattern = of(offset);
-  if (pattern.run > 1 || pattern.is_from_data) return pattern;
+  if (pattern.run > 1 || pattern.is_from_data || strided_accesses_ > max_guessed_strides) return pattern;
   return with_offsets({.run = simdgroup_width, .is_certain = false}, 64,
                       [&](unsigned lane) { return std::uint64_t{lane} * bytes; });
 }

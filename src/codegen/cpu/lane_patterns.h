@@ -44,6 +44,8 @@ class LanePatterns {
 
   const ir::Uniformity& uniformity_;
   llvm::DenseMap<const llvm::Value*, LanePattern> patterns_;
+  /// Accesses whose lanes lie an unknown way apart.
+  unsigned strided_accesses_ = 0;
 };
 
 }  // namespace galvan::cpu

@@ -36,7 +36,7 @@ class Widener {
         uniformity_(uniformity),
         builder_(builder),
 
-        full_versions_(choose_full_versions(tree, uniformity)) {}
+        full_versions_(choose_full_versions(tree, uniformity, builder.patterns())) {}
 
   /// For a node whose mask may not be its parent's.
   void emit_versions(const ControlNode& node, Mask mask) {
