@@ -128,6 +128,9 @@ class Queue {
   /// `sequence` is from this device's `prepare`. By default its commands are given one by one.
   virtual void replay(const Sequence& sequence);
   virtual std::shared_ptr<Event> record() = 0;
+  /// Waits for all work so far, if there is a quicker way than an event, and says whether it has. Unlike the
+  /// others, this call may overlap any.
+  virtual bool try_synchronize() { return false; }
   /// Later work waits for `event`, which is of this device.
   virtual void wait_for(std::shared_ptr<Event> event) = 0;
 };

@@ -24,17 +24,16 @@ void check_range(std::string_view action, std::size_t offset, std::size_t size, 
 detail::Allocation::Allocation(const Device& owner, std::size_t bytes, Storage kind)
     : device(owner), size(bytes), storage(kind), memory(Access::state(owner)->allocate(bytes, kind)) {}
 
-detail::Allocation::Allocation(const Device& owner, void* address, std::size_t bytes,
+detail::Allocation::Allocation(const Device& owner, void* start, std::size_t bytes,
                                std::shared_ptr<void> keeper)
     : device(owner),
       size(bytes),
       storage(Storage::device),
-      memory(Access::state(owner)->driver().wrap(address)),
+      memory(Access::state(owner)->driver().wrap(start)),
       is_wrapped_(true),
       keeper_(std::move(keeper)) {
   if (!memory) throw Error(ErrorKind::unsupported, to_string(owner.id()) + " cannot wrap memory");
-  if (address == nullptr && bytes != 0)
-    throw Error(ErrorKind::invalid_argument, "cannot wrap a null pointer");
+  if (start == nullptr && bytes != 0) throw Error(ErrorKind::invalid_argument, "cannot wrap a null pointer");
 }
 
 detail::Allocation::~Allocation() {
@@ -43,10 +42,6 @@ detail::Allocation::~Allocation() {
   // that before it frees the memory, and the pool cannot.
   if (address_escaped && device.id().is_gpu()) memory.reset();
   Access::state(device)->pool().give_back(std::move(memory), size, storage);
-}
-
-std::uint64_t detail::address_of(const Buffer& buffer) {
-  return Access::state(buffer)->memory->address() + Access::offset(buffer);
 }
 
 Buffer::Buffer(const Device& device, std::size_t size, const BufferOptions& options)

@@ -53,8 +53,8 @@ class Checker {
     }
   }
 
-  Bindings bind(std::span<const Argument> arguments) const {
-    Bindings bindings(parameters_.size());
+  void bind_all(std::span<const Argument> arguments, Bindings& bindings) const {
+    bindings.resize(parameters_.size());
     for (std::size_t position = 0; position < arguments.size(); ++position) {
       const std::optional<std::size_t> slot = find_parameter(arguments[position], position);
       if (!slot) continue;
@@ -65,14 +65,13 @@ class Checker {
         reject("{} takes {}", describe(parameter),
                is_threadgroup(parameter) ? "ThreadgroupMemory, not data" : "data, not ThreadgroupMemory");
       }
-      bindings[*slot] = std::visit([&](const auto& given) { return bind(parameter, given); }, value);
+      std::visit([&](const auto& given) { bind(parameter, given, bindings[*slot]); }, value);
       bindings[*slot].is_bound = true;
     }
     for (std::size_t slot = 0; slot < bindings.size(); ++slot) {
       if (!bindings[slot].is_bound) reject("{} has no argument", describe(parameters_[slot]));
     }
     check_threadgroup_memory(bindings);
-    return bindings;
   }
 
   std::optional<Geometry> geometry(const LaunchRequest& request) const {
@@ -85,16 +84,20 @@ class Checker {
     Geometry geometry{};
     for (std::size_t axis = 0; axis < 3; ++axis) {
       const std::uint64_t scale = request.grid_counts_groups ? group[axis] : 1;
-      if (grid[axis] > max_extent / scale) {
+      if (grid[axis] > max_extent || grid[axis] * scale > max_extent) {
         reject("the grid of {} {} is out of range; an axis has 0 to {} threads", describe(request.grid), unit,
                max_extent);
       }
       geometry.threads[axis] = grid[axis] * scale;
       geometry.group_size[axis] = group[axis];
-      geometry.groups[axis] = divide_rounding_up(geometry.threads[axis], group[axis]);
+      geometry.groups[axis] = grid[axis];
+      if (!request.grid_counts_groups && group[axis] != 1) {
+        geometry.groups[axis] = divide_rounding_up(grid[axis], group[axis]);
+      }
     }
     const Extent& threads = geometry.threads;
-    if (std::uint64_t{threads[0]} * threads[1] > std::numeric_limits<std::uint64_t>::max() / threads[2]) {
+    if (std::uint64_t total = 0;
+        __builtin_mul_overflow(std::uint64_t{threads[0]} * threads[1], threads[2], &total)) {
       reject("the grid of {} {} has over 2^64 threads", describe(request.grid), unit);
     }
     return geometry;
@@ -144,43 +147,42 @@ class Checker {
            parameter.type.size);
   }
 
-  Binding bind(const Parameter& parameter, const Buffer& buffer) const {
+  void bind(const Parameter& parameter, const Buffer& buffer, Binding& binding) const {
     if (is_elsewhere(buffer)) reject_buffer("the buffer for " + describe(parameter), buffer);
-    if (address_of(buffer) % parameter.type.alignment != 0) {
+    if ((address_of(buffer) & (parameter.type.alignment - 1)) != 0) {
       // Wrapped memory can itself start off a boundary, which then counts towards the offset.
       const std::uint64_t offset = address_of(buffer) - Access::state(buffer)->memory->address() / 256 * 256;
       reject("{} has the misaligned offset {}; {} needs a multiple of {}", describe(parameter), offset,
              parameter.type.name, parameter.type.alignment);
     }
     check_holds_reference(parameter, buffer.size());
-    return {.buffer = &buffer};
+    binding.buffer = &buffer;
   }
 
-  Binding bind(const Parameter& parameter, const std::vector<std::byte>& bytes) const {
+  void bind(const Parameter& parameter, const std::vector<std::byte>& bytes, Binding& binding) const {
     if (bytes.size() > max_inline_bytes) {
       reject("{} got {} inline bytes; the limit is {}, so use a buffer", describe(parameter), bytes.size(),
              max_inline_bytes);
     }
     check_holds_reference(parameter, bytes.size());
-    return {.bytes = bytes};
+    binding.bytes = bytes;
   }
 
-  Binding bind(const Parameter& parameter, const Number& number) const {
+  void bind(const Parameter& parameter, const Number& number, Binding& binding) const {
     if (parameter.type.components != 1) {
       reject("{} got a number, but its type is {}", describe(parameter), parameter.type.name);
     }
-    Binding binding{.number_size = size_of(*parameter.type.scalar)};
+    binding.number_size = size_of(*parameter.type.scalar);
     try {
       number.store(*parameter.type.scalar, binding.number.data());
     } catch (const Error& error) {
       reject("{}: {}", describe(parameter), error.what());
     }
-    return binding;
   }
 
-  Binding bind(const Parameter& parameter, ThreadgroupMemory memory) const {
+  void bind(const Parameter& parameter, ThreadgroupMemory memory, Binding& binding) const {
     check_holds_reference(parameter, memory.bytes);
-    return {.threadgroup_bytes = memory.bytes};
+    binding.threadgroup_bytes = memory.bytes;
   }
 
   void check_threadgroup_memory(std::span<const Binding> bindings) const {
@@ -225,9 +227,11 @@ std::optional<CheckedLaunch> check_launch(const PipelineState& pipeline, const D
   checker.check_queue(queue_device);
   checker.check_indirect(request.indirect_buffers);
   const std::optional<Geometry> geometry = checker.geometry(request);
-  Bindings bindings = checker.bind(request.arguments);
-  if (!geometry) return std::nullopt;
-  return CheckedLaunch{*geometry, std::move(bindings), request.indirect_buffers};
+  std::optional<CheckedLaunch> launch;
+  checker.bind_all(request.arguments,
+                   launch.emplace(geometry.value_or(Geometry{}), request.indirect_buffers).bindings);
+  if (!geometry) launch.reset();
+  return launch;
 }
 
 std::uint64_t threadgroup_offset(const Parameter& parameter, std::uint64_t used) {

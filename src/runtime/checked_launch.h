@@ -32,6 +32,9 @@ using Bindings = llvm::SmallVector<Binding, 8>;
 
 /// A launch that fits its kernel's signature and the limits.
 struct CheckedLaunch {
+  CheckedLaunch(const Geometry& threads, std::span<const Buffer> indirect)
+      : geometry(threads), indirect_buffers(indirect) {}
+
   /// Bound and indirect ones.
   template <typename Function>
   void for_each_buffer(Function visit) const {

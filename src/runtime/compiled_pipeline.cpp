@@ -32,12 +32,12 @@ bool buffers_are_distinct(const Signature& signature, const CheckedLaunch& launc
 LaunchFacts facts_of(const Signature& signature, const CheckedLaunch& launch) {
   const auto& [threads, group, groups] = launch.geometry;
   const bool rows_fill_simdgroups = group[0] % simdgroup_width == 0 && threads[0] % simdgroup_width == 0;
-  LaunchFacts facts{
-      .lanes_in_one_row = rows_fill_simdgroups || (group[1] == 1 && group[2] == 1),
-      .whole_groups = threads[0] % group[0] == 0 && threads[1] % group[1] == 0 && threads[2] % group[2] == 0,
-      .aligned_buffers = true,
-      .distinct_buffers = buffers_are_distinct(signature, launch),
-      .small_buffers = true};
+  const auto is_whole = [&](int axis) { return std::uint64_t{groups[axis]} * group[axis] == threads[axis]; };
+  LaunchFacts facts{.lanes_in_one_row = rows_fill_simdgroups || (group[1] == 1 && group[2] == 1),
+                    .whole_groups = is_whole(0) && is_whole(1) && is_whole(2),
+                    .aligned_buffers = true,
+                    .distinct_buffers = buffers_are_distinct(signature, launch),
+                    .small_buffers = true};
   launch.for_each_buffer([&](const Buffer& buffer) {
     if (Access::state(buffer)->size >= small_buffer_limit) facts.small_buffers = false;
   });

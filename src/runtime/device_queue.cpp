@@ -26,6 +26,7 @@ void DeviceQueue::submit(Enqueue enqueue) {
   std::unique_lock lock(mutex_);
   ++open_.commands;
   enqueue(*driver_, open_.resources);
+  submitted_.store(submitted_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
   if (open_.commands >= commands_per_batch || closed_commands_ > max_commands_ahead) keep_pace(lock);
 }
 
@@ -36,6 +37,14 @@ std::shared_ptr<driver::Event> DeviceQueue::record() {
 }
 
 void DeviceQueue::synchronize() {
+  const std::uint64_t awaited = submitted_;
+  if (driver_->try_synchronize()) {
+    const std::scoped_lock lock(mutex_);
+    // Work that has come meanwhile shares the open batch, and may not have ended.
+    if (submitted_ == awaited) open_ = {};
+    drop_finished_batches();
+    return;
+  }
   record()->wait();
   const std::scoped_lock lock(mutex_);
   drop_finished_batches();

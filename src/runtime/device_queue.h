@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <memory>
 #include <mutex>
@@ -41,6 +42,8 @@ class DeviceQueue final : public QueueState {
 
   const std::unique_ptr<driver::Queue> driver_;
   std::mutex mutex_;
+  /// How many commands the driver has taken. Written only under the mutex.
+  std::atomic<std::uint64_t> submitted_ = 0;
   Batch open_;
   /// The oldest first.
   std::deque<Batch> closed_;

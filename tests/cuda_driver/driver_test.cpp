@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <thread>
 #include <utility>
 
 #include "galvan/galvan.h"
@@ -99,14 +100,23 @@ class CudaDriver : public testing::Test {
   void SetUp() override {
     state().launches.clear();
     state().registers = 32;
+    stand_in::contexts() = {this};
   }
-  void TearDown() override { EXPECT_EQ(stand_in::context_depth(), 0); }
+  /// The caller's own context is back.
+  void TearDown() override { EXPECT_EQ(stand_in::contexts(), std::vector<void*>{this}); }
 
   static Pipeline compile(std::string_view source) { return {gpu(), parse(source), "k"}; }
 
   const Queue queue{gpu()};
   const Buffer out{gpu(), 4096};
 };
+
+TEST_F(CudaDriver, ServesAThreadThatHasNoContext) {
+  std::jthread([&] {
+    queue.fill(out, 3);
+    EXPECT_EQ(out.read<char>(), std::vector<char>(4096, 3));
+  }).join();
+}
 
 TEST_F(CudaDriver, BuffersStartAsZerosAndKeepTheirData) {
   for (const Storage storage : {Storage::device, Storage::shared}) {

@@ -10,14 +10,13 @@
 
 namespace {
 
+using stand_in::contexts;
 using stand_in::state;
 
 constexpr int out_of_memory = 2;
 constexpr int invalid_value = 1;
 constexpr int invalid_context = 201;
 constexpr int out_of_resources = 701;
-
-thread_local int pushed_contexts = 0;
 
 struct Module {
   unsigned register_bound;
@@ -30,8 +29,12 @@ struct Module {
   }
 };
 
+bool lacks_context() {
+  return contexts().empty() || contexts().back() != &state();
+}
+
 int status() {
-  return pushed_contexts == 0 ? invalid_context : state().fault;
+  return lacks_context() ? invalid_context : state().fault;
 }
 
 int allocate(void** object, std::size_t size) {
@@ -48,7 +51,7 @@ std::map<void*, std::size_t>& allocation_sizes() {
 }
 
 int release(void* object) {
-  if (pushed_contexts == 0) return invalid_context;
+  if (lacks_context()) return invalid_context;
   std::free(object);
   --state().live_objects;
   return 0;
@@ -132,8 +135,9 @@ stand_in::State& stand_in::state() {
   return *state;
 }
 
-int stand_in::context_depth() {
-  return pushed_contexts;
+std::vector<void*>& stand_in::contexts() {
+  thread_local std::vector<void*> stack;
+  return stack;
 }
 
 // clang-format off
@@ -157,9 +161,10 @@ int cuDeviceGetAttribute(int* value, int attribute, int) {
 
 int cuDevicePrimaryCtxRetain(void** context, int) { return give<void*>(context, &state()); }
 int cuDevicePrimaryCtxRelease_v2(int) { return 0; }
-int cuCtxGetCurrent(void** context) { return give<void*>(context, pushed_contexts > 0 ? &state() : nullptr); }
-int cuCtxPushCurrent_v2(void*) { ++pushed_contexts; return 0; }
-int cuCtxPopCurrent_v2(void**) { --pushed_contexts; return 0; }
+int cuCtxGetCurrent(void** context) { return give(context, contexts().empty() ? nullptr : contexts().back()); }
+int cuCtxSetCurrent(void* context) { contexts() = {context}; return 0; }
+int cuCtxPushCurrent_v2(void* context) { contexts().push_back(context); return 0; }
+int cuCtxPopCurrent_v2(void**) { contexts().pop_back(); return 0; }
 
 int cuMemHostAlloc(void** host, std::size_t size, unsigned) { return allocate(host, size); }
 int cuMemHostGetDevicePointer_v2(void** address, void* host, unsigned) { return give(address, host); }

@@ -34,7 +34,7 @@ struct State {
 };
 
 State& state();
-/// How many contexts are pushed on this thread.
-int context_depth();
+/// This thread's stack of contexts. The primary context is `&state()`.
+std::vector<void*>& contexts();
 
 }  // namespace stand_in

@@ -36,6 +36,7 @@ Api bind_all(const SharedLibrary& library) {
   bind(library, api.primary_ctx_retain, "cuDevicePrimaryCtxRetain");
   bind(library, api.primary_ctx_release, "cuDevicePrimaryCtxRelease_v2");
   bind(library, api.ctx_get_current, "cuCtxGetCurrent");
+  bind(library, api.ctx_set_current, "cuCtxSetCurrent");
   bind(library, api.ctx_push_current, "cuCtxPushCurrent_v2");
   bind(library, api.ctx_pop_current, "cuCtxPopCurrent_v2");
   bind(library, api.mem_alloc, "cuMemAlloc_v2");

@@ -100,6 +100,7 @@ struct Api {
   Result (*primary_ctx_retain)(ContextHandle* context, int device);
   Result (*primary_ctx_release)(int device);
   Result (*ctx_get_current)(ContextHandle* context);
+  Result (*ctx_set_current)(ContextHandle context);
   Result (*ctx_push_current)(ContextHandle context);
   Result (*ctx_pop_current)(ContextHandle* context);
 

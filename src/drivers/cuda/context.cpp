@@ -47,7 +47,14 @@ Context::~Context() {
 Context::Scope::Scope(const Context& context) : api_(context.api_) {
   ContextHandle current = nullptr;
   api_.ctx_get_current(&current);
-  pushed_ = current != context.handle_ && api_.ctx_push_current(context.handle_) == Result::success;
+  if (current == context.handle_) return;
+  // Pushing and popping cost a tenth of a launch. The CUDA runtime gives a thread with no context the first
+  // device's, so that one may stay.
+  if (current == nullptr && context.device_ == 0) {
+    api_.ctx_set_current(context.handle_);
+  } else {
+    pushed_ = api_.ctx_push_current(context.handle_) == Result::success;
+  }
 }
 
 Context::Scope::~Scope() {

@@ -31,7 +31,7 @@ class Context {
 
    private:
     const Api& api_;
-    bool pushed_;
+    bool pushed_ = false;
   };
 
   /// The driver's functions, to be called in this context.

@@ -83,6 +83,11 @@ class Stream final : public Queue {
     return event;
   }
 
+  bool try_synchronize() override {
+    context_->check(context_->enter()->stream_synchronize(handle_), "waiting for work");
+    return true;
+  }
+
   void wait_for(std::shared_ptr<Event> event) override {
     const EventHandle handle = static_cast<const StreamEvent&>(*event).handle();
     context_->check(context_->enter()->stream_wait_event(handle_, handle, 0), "waiting for an event");
