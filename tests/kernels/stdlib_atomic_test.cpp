@@ -12,9 +12,8 @@ TEST_P(StdlibAtomic, EveryThreadsUpdateOfDeviceMemoryCounts) {
   std::vector<std::int32_t> ints = {0, 0, 0, 0};
   std::vector<std::uint32_t> uints = {~0u, 0, 0, 5, 5};
   std::vector<float> floats = {0, 0};
-  std::vector<std::uint64_t> longs = {~std::uint64_t{0}, 0};
   run(R"(kernel void k(device atomic_int* ints, volatile device atomic_uint* uints, device atomic_float* floats,
-                       device atomic_ulong* longs, uint i [[thread_position_in_grid]]) {
+                       uint i [[thread_position_in_grid]]) {
            constexpr memory_order relaxed = memory_order_relaxed;
            atomic_fetch_add_explicit(ints, i, relaxed);
            atomic_fetch_sub_explicit(ints + 1, 2, relaxed);
@@ -27,13 +26,20 @@ TEST_P(StdlibAtomic, EveryThreadsUpdateOfDeviceMemoryCounts) {
            atomic_fetch_max_explicit(uints + 4, ~i, relaxed);
            atomic_fetch_add_explicit(floats, 0.5f, relaxed);
            atomic_fetch_sub_explicit(floats + 1, float(i), relaxed);
-           atomic_min_explicit(longs, ulong(i + 1) << 40, relaxed);
-           atomic_max_explicit(longs + 1, ulong(i) << 54, relaxed);
          })",
-      {.threads = 1001, .group = 96}, ints, uints, floats, longs);
+      {.threads = 1001, .group = 96}, ints, uints, floats);
   EXPECT_EQ(ints, (std::vector<std::int32_t>{500500, -2002, -7, 993}));
   EXPECT_EQ(uints, (std::vector<std::uint32_t>{~1023u, 1023 << 4, 1000, 5, ~0u}));
   EXPECT_EQ(floats, (std::vector<float>{500.5, -500500}));
+}
+
+TEST_P(StdlibAtomic, LongsHaveAMinimumAndAMaximum) {
+  std::vector<std::uint64_t> longs = {~std::uint64_t{0}, 0};
+  run(R"(kernel void k(device atomic_ulong* longs, uint i [[thread_position_in_grid]]) {
+           atomic_min_explicit(longs, ulong(i + 1) << 40, memory_order_relaxed);
+           atomic_max_explicit(longs + 1, ulong(i) << 54, memory_order_relaxed);
+         })",
+      {.threads = 1001, .group = 96}, longs);
   EXPECT_EQ(longs, (std::vector<std::uint64_t>{std::uint64_t{1} << 40, std::uint64_t{1000} << 54}));
 }
 
@@ -54,6 +60,26 @@ TEST_P(StdlibAtomic, EachThreadGetsItsOwnPreviousValue) {
   const auto each_once = tabulate<std::uint32_t>(301, [](std::size_t i) { return i; });
   EXPECT_EQ(added, each_once);
   EXPECT_EQ(exchanged, each_once);
+}
+
+TEST_P(StdlibAtomic, OneThreadWinsEachCompareExchange) {
+  std::vector<std::uint8_t> flags = {0, 0, 1, 0};
+  std::vector<std::uint32_t> wins(4);
+  std::vector<float> total = {0};
+  run(R"(kernel void k(device atomic_bool* flags, device atomic_uint* wins, device atomic_float* total,
+                       uint i [[thread_position_in_grid]]) {
+           constexpr memory_order relaxed = memory_order_relaxed;
+           bool clear = false;
+           const bool won = i % 4 == 3 ? !atomic_exchange_explicit(flags + 3, true, relaxed)
+               : atomic_compare_exchange_weak_explicit(flags + i % 4, &clear, true, relaxed, relaxed);
+           if (won) atomic_fetch_add_explicit(wins + i % 4, 1, relaxed);
+           float seen = atomic_load_explicit(total, relaxed);
+           while (!atomic_compare_exchange_weak_explicit(total, &seen, seen + i, relaxed, relaxed)) {}
+         })",
+      {.threads = 200, .group = 64}, flags, wins, total);
+  EXPECT_EQ(flags, (std::vector<std::uint8_t>{1, 1, 1, 1}));
+  EXPECT_EQ(wins, (std::vector<std::uint32_t>{1, 1, 0, 1}));
+  EXPECT_EQ(total[0], 199 * 100);
 }
 
 TEST_P(StdlibAtomic, ThreadgroupAtomicsAndCompareExchangeLoops) {
