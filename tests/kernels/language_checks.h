@@ -32,7 +32,7 @@ inline void check_statements(const Executor& executor, const Statements& stateme
     };
     #define EXPECT(...) record(__LINE__, __VA_ARGS__)
     #define opaque(x) hide(x, table[0] == 0)
-    template <typename T> T hide(T x, bool always) { return always ? x : T(); }
+    template <typename T> T hide(T x, bool always) { const T both[] = {T(), x}; return both[always]; }
   )";
   constexpr std::string_view head = R"(
     kernel void k(device float* records, device float* memory, constant float* table) {

@@ -1,3 +1,4 @@
+#include "kernels/denormals.h"
 #include "kernels/language_checks.h"
 
 namespace galvan::test {
@@ -100,11 +101,9 @@ TEST_P(LanguageScalars, FloatsSaturateAndNanBecomesZero) {
 }
 
 TEST_P(LanguageScalars, DenormalsAreKept) {
-  const char* body = R"(
-    EXPECT(opaque(0x1p-126f) * 0.25f, 0x1p-128f);
-    EXPECT(opaque(0x1p-14h) * 0.25h, 0x1p-16f);
-  )";
-  check_statements(GetParam(), {.body = body});
+  check_statements(GetParam(), {.body = "EXPECT(opaque(0x1p-14h) * 0.25h, 0x1p-16f);"});
+  if (may_flush_denormals(GetParam())) return;
+  check_statements(GetParam(), {.body = "EXPECT(opaque(0x1p-126f) * 0.25f, 0x1p-128f);"});
 }
 
 TEST_P(LanguageScalars, ContractionFollowsThePragma) {

@@ -7,6 +7,7 @@
 #include <numbers>
 #include <random>
 
+#include "kernels/denormals.h"
 #include "kernels/stdlib_expressions.h"
 
 namespace galvan::test {
@@ -176,9 +177,21 @@ Operands<T> operands_of(const char* type) {
   return operands;
 }
 
+float flushed(float x) {
+  return std::fpclassify(x) == FP_SUBNORMAL ? std::copysign(0.0f, x) : x;
+}
+
+Operands<float> floats_for(const Executor& executor) {
+  auto operands = operands_of<float, std::uint32_t>("float");
+  if (!may_flush_denormals(executor)) return operands;
+  for (auto* list : {&operands.x, &operands.y, &operands.z})
+    std::ranges::transform(*list, list->begin(), flushed);
+  return operands;
+}
+
 template <typename T>
 void expect_accurate(const std::vector<Function>& functions, const Operands<T>& operands,
-                     const std::vector<std::vector<T>>& results, Format format) {
+                     const std::vector<std::vector<T>>& results, Format format, bool any_may_flush = false) {
   for (std::size_t row = 0; row < functions.size(); ++row) {
     const Function& function = functions[row];
     const double bound = sizeof(T) == 2 ? std::min(function.ulps, 1.0) : function.ulps;
@@ -186,7 +199,8 @@ void expect_accurate(const std::vector<Function>& functions, const Operands<T>& 
       const Arguments arguments = {operands.x[i], operands.y[i], operands.z[i]};
       const double actual = results[row][i];
       const double expected = function.reference(arguments);
-      const bool may_flush = function.ulps > 1 && actual == 0 && std::abs(expected) < 0x1p-126;
+      const bool may_flush =
+          (any_may_flush || function.ulps > 1) && actual == 0 && std::abs(expected) < 0x1p-126;
       if (may_flush || ulp_error(actual, expected, format) <= bound) continue;
       ADD_FAILURE() << function.expression << " with x = " << arguments.x << ", y = " << arguments.y
                     << ", z = " << arguments.z << " is " << actual << ", not " << expected << ": "
@@ -197,9 +211,10 @@ void expect_accurate(const std::vector<Function>& functions, const Operands<T>& 
 }
 
 TEST_P(StdlibMath, FloatFunctionsMeetTheTable) {
-  const auto operands = operands_of<float, std::uint32_t>("float");
+  const auto operands = floats_for(GetParam());
   for (const auto& functions : {approximated(), exact()}) {
-    expect_accurate(functions, operands, evaluate(GetParam(), functions, operands), single_format);
+    expect_accurate(functions, operands, evaluate(GetParam(), functions, operands), single_format,
+                    may_flush_denormals(GetParam()));
   }
 }
 
@@ -211,13 +226,15 @@ TEST_P(StdlibMath, HalfFunctionsMeetTheTable) {
 }
 
 TEST_P(StdlibMath, PreciseFunctionsInFastModeGiveTheBitsOfTheCpuInSafeMode) {
-  const auto operands = operands_of<float, std::uint32_t>("float");
+  const auto operands = floats_for(GetParam());
   std::vector<Function> functions = approximated();
   const auto expected = evaluate(Executor{}, functions, operands);
   for (Function& function : functions) function.expression.insert(0, "precise::");
   const auto actual = evaluate(GetParam(), functions, operands, MathMode::fast);
   for (std::size_t row = 0; row < functions.size(); ++row) {
-    EXPECT_TRUE(all_close(actual[row], expected[row], {})) << functions[row].expression;
+    EXPECT_TRUE(
+        all_close(actual[row], expected[row], {.absolute = may_flush_denormals(GetParam()) ? 0x1p-126 : 0}))
+        << functions[row].expression;
   }
 }
 

@@ -230,10 +230,10 @@ std::string reduction(const llvm::CallBase& call) {
 }
 
 std::string primitive_call(const llvm::CallBase& call, Primitive primitive) {
-  if (const auto fence = fence_of(call)) {
-    if (fence == Fence::subgroup) return "subgroupBarrier()";
-    return fence == Fence::workgroup ? "workgroupBarrier()" : "storageBarrier(); workgroupBarrier()";
-  }
+  // In the order of Fence.
+  constexpr std::array barriers = {"subgroupBarrier()", "workgroupBarrier()", "storageBarrier()",
+                                   "storageBarrier(); workgroupBarrier()"};
+  if (const auto fence = fence_of(call)) return barriers.at(static_cast<std::size_t>(*fence));
   switch (primitive) {
     case Primitive::thread_index:
       return "thread_index";

@@ -112,8 +112,11 @@ void place_fences(ir::Kernel& kernel, Memories& memories, bool has_subgroups) {
     auto& call = llvm::cast<llvm::CallBase>(*instruction);
     llvm::IRBuilder<> builder(&call);
     const bool orders_storage = hazards.cross(call, Memory::Kind::storage);
-    const bool orders_any = orders_storage || hazards.cross(call, Memory::Kind::workgroup);
-    const Fence full = orders_storage ? Fence::workgroup_and_storage : Fence::workgroup;
+    const bool orders_workgroup = hazards.cross(call, Memory::Kind::workgroup);
+    const bool orders_any = orders_storage || orders_workgroup;
+    const Fence full = !orders_storage    ? Fence::workgroup
+                       : orders_workgroup ? Fence::workgroup_and_storage
+                                          : Fence::storage;
     const auto add_barrier = [&](Fence fence) {
       builder.CreateCall(ir::declare(*kernel.module, Primitive::simdgroup_barrier),
                          builder.getInt32(static_cast<std::uint32_t>(fence)));
@@ -124,10 +127,13 @@ void place_fences(ir::Kernel& kernel, Memories& memories, bool has_subgroups) {
     } else if (primitive == Primitive::simdgroup_barrier) {
       // A subgroup's barrier promises nothing about memory, so it serves only where Metal's does not either.
       const bool names_memory = call.getArgOperand(0) != builder.getInt32(0);
-      if (orders_any) add_barrier(has_subgroups && !names_memory ? Fence::subgroup : full);
+      if (orders_any && (names_memory || !follows_fence(call, memories))) {
+        add_barrier(has_subgroups && !names_memory ? Fence::subgroup : full);
+      }
       call.eraseFromParent();
     } else if ((has_subgroups ? orders_any : orders_storage) && !follows_fence(call, memories)) {
-      add_barrier(has_subgroups ? Fence::subgroup : full);
+      // Without subgroups, the function itself has a barrier for workgroup memory.
+      add_barrier(has_subgroups ? Fence::subgroup : Fence::storage);
     }
   }
 }

@@ -5,7 +5,7 @@
 namespace galvan::wgsl {
 
 /// What a barrier has to be in WGSL. All but the first need the whole workgroup.
-enum class Fence { subgroup, workgroup, workgroup_and_storage };
+enum class Fence { subgroup, workgroup, storage, workgroup_and_storage };
 
 /// Gives each barrier, in place of its flags, the cheapest `Fence` that orders the accesses around it. SIMD
 /// functions order memory too, so it puts barriers before those that need one. Refuses the ordered atomics

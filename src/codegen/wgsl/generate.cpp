@@ -8,6 +8,7 @@
 #include "codegen/gpu/register_arrays.h"
 #include "codegen/wgsl/access_shapes.h"
 #include "codegen/wgsl/accesses.h"
+#include "codegen/wgsl/active_lanes.h"
 #include "codegen/wgsl/arithmetic.h"
 #include "codegen/wgsl/fences.h"
 #include "codegen/wgsl/operations.h"
@@ -59,6 +60,7 @@ Memories lower(ir::Kernel& kernel, ir::PassRunner& passes, const LaunchFacts& fa
   Memories memories = bind_memories(kernel, facts);
   lower_positions(entry, facts, workgroup.thread_count);
   ir::canonicalize_control_flow(entry, passes);
+  share_active_lanes(entry);
   passes.run(entry, tidying);
   resolve_pointers(kernel, memories);
   passes.run(entry, tidying);

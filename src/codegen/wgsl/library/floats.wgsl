@@ -1,4 +1,5 @@
-// Floats as IEEE 754 has them, where WGSL promises less. A half is its bits, in a u32.
+// Floats as IEEE 754 has them, where WGSL promises less. Denormals count as zero, as Metal allows and most
+// adapters have it. A half is its bits, in a u32.
 
 fn bits_of(x: f32) -> u32 {
   return bitcast<u32>(x);
@@ -45,31 +46,28 @@ fn multiply_add_to_odd(x: f32, y: f32, z: f32) -> f32 {
   let taken = rounded(sum - product);
   let error = rounded(product - rounded(sum - taken)) + rounded(z - taken);
   let odd = (bits_of(sum) - ((bits_of(error) ^ bits_of(sum)) >> 31u)) | 1u;
-  return select(sum, bitcast<f32>(odd), has_exponent(error));
+  return select(sum, bitcast<f32>(odd), is_normal(error));
 }
 
-// False for zeros, infinities and NaNs.
-fn has_exponent(x: f32) -> bool {
-  return (bits_of(x) & 0x7FFFFFFFu) - 1u < 0x7F7FFFFFu;
+fn is_normal(x: f32) -> bool {
+  return (bits_of(x) & 0x7F800000u) - 0x00800000u < 0x7F000000u;
 }
 
-// 1 or -1 in place of an ordinary number, which is all that matters beside a zero, an infinity or a NaN.
+// 1 or -1 in place of a normal number, which is all that matters beside a zero, an infinity or a NaN.
 fn unit_or_special(x: f32) -> f32 {
-  return hidden(select(bits_of(x), (bits_of(x) & 0x80000000u) | 0x3F800000u, has_exponent(x)));
+  let sign_bit = bits_of(x) & 0x80000000u;
+  let special = select(bits_of(x), sign_bit, (bits_of(x) & 0x7F800000u) == 0u);
+  return hidden(select(special, sign_bit | 0x3F800000u, is_normal(x)));
 }
 
-// A magnitude of mantissa * 2^exponent, where bit 23 is the mantissa's highest.
+// A normal number's magnitude is mantissa * 2^exponent.
 struct Parts {
   mantissa: u32,
   exponent: i32,
 }
 
 fn parts_of(x: f32) -> Parts {
-  let magnitude = bits_of(x) & 0x7FFFFFFFu;
-  let biased = max(magnitude >> 23u, 1u);
-  let mantissa = magnitude - ((biased - 1u) << 23u);
-  let shift = countLeadingZeros(mantissa) - 8u;
-  return Parts(mantissa << shift, i32(biased) - i32(shift) - 150);
+  return Parts((bits_of(x) & 0x007FFFFFu) | 0x00800000u, i32((bits_of(x) >> 23u) & 0xFFu) - 150);
 }
 
 // The float nearest to mantissa * 2^exponent, with the sign of `signs`. `is_inexact` says that something was
@@ -77,12 +75,12 @@ fn parts_of(x: f32) -> Parts {
 fn nearest_float(signs: u32, mantissa: u32, exponent: i32, is_inexact: bool) -> f32 {
   let zeros = countLeadingZeros(mantissa);
   let whole = (mantissa << (zeros & 31u)) | u32(is_inexact);
-  let biased = exponent - i32(zeros) + 158;
-  let shift = u32(clamp(9 - biased, 8, 32));
-  let kept = (whole >> 1u) >> (shift - 1u);
-  let goes_up = ((whole << (32u - shift)) | (kept & 1u)) > 0x80000000u;
-  let magnitude = min((u32(clamp(biased - 1, 0, 254)) << 23u) + kept + u32(goes_up), 0x7F800000u);
-  return bitcast<f32>(select(magnitude, 0u, (mantissa == 0u) | (biased < -23)) | (signs & 0x80000000u));
+  let kept = whole >> 8u;
+  let goes_up = ((whole << 24u) | (kept & 1u)) > 0x80000000u;
+  // The mantissa's highest bit adds one to the exponent.
+  let magnitude = (clamp(exponent - i32(zeros) + 157, -2, 253) << 23u) + i32(kept) + i32(goes_up);
+  let number = select(u32(magnitude), 0x7F800000u, exponent - i32(zeros) > 96);
+  return bitcast<f32>(select(number, 0u, (mantissa == 0u) | (magnitude < 0x00800000)) | (signs & 0x80000000u));
 }
 
 fn nearest_float64(signs: u32, mantissa: vec2u, exponent: i32) -> f32 {
@@ -109,13 +107,13 @@ fn multiply_add_in_integers(x: f32, y: f32, z: f32) -> f32 {
   let c = parts_of(z);
   let product_signs = bits_of(x) ^ bits_of(y);
   let product_exponent = a.exponent + b.exponent - 14;
-  let addend_exponent = select(c.exponent - 38, product_exponent, c.mantissa == 0u);
+  let addend_exponent = select(product_exponent, c.exponent - 38, is_normal(z));
   let exponent = max(product_exponent, addend_exponent);
   let product = shift_down(whole_product(a.mantissa << 7u, b.mantissa << 7u), exponent - product_exponent);
-  let addend = shift_down(vec2u(0u, c.mantissa << 6u), exponent - addend_exponent);
+  let addend = shift_down(vec2u(0u, select(0u, c.mantissa << 6u, is_normal(z))), exponent - addend_exponent);
   let sum = add64(product, negate_if64(addend, product_signs ^ bits_of(z)));
   let signs = select(product_signs ^ sum.y, 0u, all(sum == vec2u()));
-  let is_ordinary = has_exponent(x) & has_exponent(y) & ((bits_of(z) & 0x7FFFFFFFu) < 0x7F800000u);
+  let is_ordinary = is_normal(x) & is_normal(y) & ((bits_of(z) & 0x7FFFFFFFu) < 0x7F800000u);
   let special = unit_or_special(x) * unit_or_special(y) + z;
   return select(special, nearest_float64(signs, negate_if64(sum, sum.y), exponent), is_ordinary);
 }
@@ -128,7 +126,7 @@ fn divide(x: f32, y: f32) -> f32 {
   let rest = (a.mantissa << 26u) - estimate * b.mantissa;
   let quotient = nearest_float(bits_of(x) ^ bits_of(y), estimate + rest / b.mantissa,
                                a.exponent - b.exponent - 26, rest % b.mantissa != 0u);
-  return select(unit_or_special(x) / unit_or_special(y), quotient, has_exponent(x) & has_exponent(y));
+  return select(unit_or_special(x) / unit_or_special(y), quotient, is_normal(x) & is_normal(y));
 }
 
 fn square_root(x: f32) -> f32 {
@@ -138,7 +136,8 @@ fn square_root(x: f32) -> f32 {
   let above = estimate + ((mantissa << 26u) - estimate * estimate) / (2u * estimate);
   let rest = (mantissa << 26u) - above * above;
   let root = nearest_float(0u, above - (rest >> 31u), (a.exponent >> 1u) - 13, rest != 0u);
-  return select(select(x, root, has_exponent(x)), hidden(0x7FC00000u), bits_of(x) > 0x80000000u);
+  let special = unit_or_special(x);
+  return select(select(special, root, is_normal(x)), hidden(0x7FC00000u), bits_of(special) > 0x80000000u);
 }
 
 // Called directly, these would be errors for some constant arguments.
