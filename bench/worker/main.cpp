@@ -64,8 +64,8 @@ void run(const std::vector<std::string>& words) {
   if (words.size() < 4) throw std::runtime_error("expected `list`, or RUNNER DEVICE SCALE KERNEL...");
   const MakeRunner make_runner = find_runner(words[0]);
   const Device device = Device::open(words[1]);
-  // WebGPU's buffers may be limited to 128 MiB.
-  const Scale scale{.for_gpu = !device.id().is_cpu() && device.id().kind() != DeviceKind::webgpu,
+  // A WebGPU adapter's buffers may be limited to 128 MiB.
+  const Scale scale{.for_gpu = !device.id().is_cpu() && device.limits().max_buffer_bytes >= 1 << 30,
                     .times_usual = std::stod(words[2])};
   const std::filesystem::path sources = std::filesystem::read_symlink("/proc/self/exe").parent_path();
   for (const std::string& name : std::span(words).subspan(3)) {

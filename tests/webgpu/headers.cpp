@@ -50,6 +50,7 @@ SAME_VALUE(ErrorType::none, WGPUErrorType_NoError);
 SAME_VALUE(ErrorType::out_of_memory, WGPUErrorType_OutOfMemory);
 SAME_VALUE(Feature::timestamps, WGPUFeatureName_TimestampQuery);
 SAME_VALUE(Feature::subgroups, WGPUNativeFeature_Subgroup);
+SAME_VALUE(Feature::subgroup_barriers, WGPUNativeFeature_SubgroupBarrier);
 SAME_VALUE(QueryType::timestamp, WGPUQueryType_Timestamp);
 SAME_VALUE(Status::success, WGPUMapAsyncStatus_Success);
 SAME_VALUE(Status::success, WGPURequestDeviceStatus_Success);

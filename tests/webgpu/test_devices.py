@@ -1,6 +1,7 @@
 """How WebGPU opens or fails to, which a process finds out only once."""
 
 import json
+import os
 import subprocess
 
 import numpy as np
@@ -14,6 +15,13 @@ def reason_for_no_webgpu(galvan: Galvan) -> str:
     return str(next(each["reason"] for each in unavailable if each["id"] == "WebGPU"))
 
 
+def use_library(source: str, monkeypatch: pytest.MonkeyPatch, *options: str) -> None:
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", "-o", "own.so", *options, "-xc", "-"], input=source, text=True, check=True
+    )
+    monkeypatch.setenv("GALVAN_WGPU_LIBRARY", "./own.so")
+
+
 def test_a_missing_library_is_named(galvan: Galvan, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setenv("GALVAN_WGPU_LIBRARY", "./absent.so")
     reason = reason_for_no_webgpu(galvan)
@@ -22,12 +30,10 @@ def test_a_missing_library_is_named(galvan: Galvan, monkeypatch: pytest.MonkeyPa
 
 
 def test_another_version_is_refused(galvan: Galvan, monkeypatch: pytest.MonkeyPatch) -> None:
-    source = "unsigned wgpuGetVersion(void) { return 0x19000201; }"
-    subprocess.run(["cc", "-xc", "-", "-shared", "-o", "old.so"], input=source, text=True, check=True)
-    monkeypatch.setenv("GALVAN_WGPU_LIBRARY", "./old.so")
+    use_library("unsigned wgpuGetVersion(void) { return 0x19000201; }", monkeypatch)
     reason = reason_for_no_webgpu(galvan)
     assert "needs wgpu-native 27.0.4" in reason
-    assert "old.so is version 25.0.2" in reason
+    assert "own.so is version 25.0.2" in reason
 
 
 def test_no_adapter_is_a_reason(galvan: Galvan, monkeypatch: pytest.MonkeyPatch) -> None:
@@ -46,6 +52,32 @@ def test_auto_passes_over_lavapipe(galvan: Galvan, monkeypatch: pytest.MonkeyPat
         assert "libwgpu_native" not in log
     else:
         assert "passing over WebGPU: it is emulated in software" in log
+
+
+@pytest.mark.parametrize(
+    ("function", "damage", "doing"),
+    [
+        ("wgpuDeviceCreateBuffer", "descriptor[4] = 1UL << 60", "allocating"),
+        ("wgpuDeviceCreateShaderModule", "((unsigned long*)descriptor[0])[3] -= 2", "compiling a kernel"),
+        ("wgpuDeviceCreateBindGroup", "descriptor[4] -= 1", "binding a kernel's arguments"),
+        ("wgpuCommandEncoderBeginComputePass", "if (descriptor) ((int*)descriptor[3])[3] = 9999", "a batch"),
+    ],
+)
+def test_errors_of_wgpu_do_not_abort(
+    galvan: Galvan, monkeypatch: pytest.MonkeyPatch, function: str, damage: str, doing: str
+) -> None:
+    """The real library gets a descriptor with a faulty size, length, count or index."""
+    source = f"""
+        #define _GNU_SOURCE
+        #include <dlfcn.h>
+        void* {function}(void* owner, unsigned long* descriptor) {{
+          {damage};
+          return ((void* (*)(void*, void*))dlsym(RTLD_NEXT, "{function}"))(owner, descriptor);
+        }}"""
+    use_library(source, monkeypatch, "-Wl,--no-as-needed", os.environ["GALVAN_WGPU_LIBRARY"])
+    write_kernel("kernel void k(device int* x) { *x = 7; }")
+    launch = "run k.metal --kernel k --device webgpu --grid 1 --threadgroup 1 --out x=x.npy:1"
+    galvan.fails(launch, "WebGPU failed while", doing, "Validation Error")
 
 
 def test_the_command_runs_and_times_a_kernel(galvan: Galvan) -> None:

@@ -12,6 +12,11 @@ def test_numpy_arrays_travel_to_webgpu_and_back() -> None:
     )
     x = np.arange(7, dtype=np.float16)
     (y,) = square(
-        inputs=[x], output_shapes=[x.shape], output_dtypes=[x.dtype], grid=x.size, threadgroup=4, device="webgpu"
+        inputs=[x],
+        output_shapes=[x.shape],
+        output_dtypes=[x.dtype],
+        grid=x.size,
+        threadgroup=4,
+        device="webgpu",
     )
     np.testing.assert_array_equal(y, x * x)

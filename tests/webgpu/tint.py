@@ -18,9 +18,9 @@ try {
   const device = await adapter.requestDevice();
   const errors = {};
   for (const [name, code] of Object.entries(SHADERS)) {
-    const info = await device.createShaderModule({code}).getCompilationInfo();
-    if (info.messages.some(each => each.type == "error")) {
-      errors[name] = info.messages.map(each => `${each.lineNum}:${each.linePos}: ${each.message}`).join("\\n");
+    const {messages} = await device.createShaderModule({code}).getCompilationInfo();
+    if (messages.some(each => each.type == "error")) {
+      errors[name] = messages.map(each => `${each.lineNum}:${each.linePos}: ${each.message}`).join("\\n");
     }
   }
   answer(errors);

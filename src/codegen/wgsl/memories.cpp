@@ -45,6 +45,17 @@ bool write_bytes(const llvm::Constant& value, const llvm::DataLayout& layout, st
   return true;
 }
 
+/// The mask changes nothing, but shows how the rows of that length are aligned.
+void show_multiple_of_8(llvm::Argument& reference) {
+  for (llvm::User* user : reference.users()) {
+    auto* load = llvm::dyn_cast<llvm::LoadInst>(user);
+    if (!load || !load->getType()->isIntegerTy()) continue;
+    llvm::IRBuilder<> builder(load->getNextNode());
+    llvm::Value* masked = builder.CreateAnd(load, llvm::ConstantInt::getSigned(load->getType(), -8));
+    load->replaceUsesWithIf(masked, [&](const llvm::Use& use) { return use.getUser() != masked; });
+  }
+}
+
 class Binder {
  public:
   Binder(ir::Kernel& kernel, const LaunchFacts& facts)
@@ -123,6 +134,10 @@ class Binder {
 
   void bind_parameter(llvm::Argument& pointer) {
     const Parameter& parameter = kernel_.signature.parameters[pointer.getArgNo()];
+    if ((facts_.shape.multiples_of_8 & inline_argument_bit(parameter)) != 0 &&
+        parameter.space == AddressSpace::constant) {
+      show_multiple_of_8(pointer);
+    }
     const WgslSlot slot = layout_.slots[pointer.getArgNo()];
     llvm::IRBuilder<> builder(&kernel_.entry->getEntryBlock().front());
     const Memory* memory = block_;

@@ -58,6 +58,20 @@ std::string declare(const Memory& memory) {
   return "";
 }
 
+/// Each of these is worked out in integers, unless the adapter rounds well enough for a faster way.
+void add_roundings(Library& library, const WgslAdapter& adapter) {
+  const auto choose = [&](std::string_view name, std::vector<std::string_view> operands,
+                          std::string_view result, bool is_fast, std::string_view fast_way) {
+    library.add(fmt::format(
+        "fn {}({}: f32) -> {} {{\n  return {}({});\n}}", name, fmt::join(operands, ": f32, "), result,
+        is_fast ? std::string(fast_way) : fmt::format("{}_in_integers", name), fmt::join(operands, ", ")));
+  };
+  choose("multiply_add", {"x", "y", "z"}, "f32", adapter.fuses_multiply_add, "fma");
+  choose("divide", {"x", "y"}, "f32", adapter.fuses_multiply_add, "divide_by_fma");
+  choose("square_root", {"x"}, "f32", adapter.fuses_multiply_add, "square_root_by_fma");
+  choose("to_half", {"x"}, "u32", adapter.packs_nearest_halves, "to_half_by_packing");
+}
+
 Library make_library(const Memories& memories, Workgroup workgroup, const WgslAdapter& adapter) {
   Library library;
   library.add(library_files::integers);
@@ -68,8 +82,7 @@ Library make_library(const Memories& memories, Workgroup workgroup, const WgslAd
   library.add("var<private> thread_index: u32;");
   library.add(
       fmt::format("fn launch_zero() -> u32 {{\n  return {};\n}}", block_word(offsetof(WgslHeader, zero))));
-  library.add(fmt::format("fn multiply_add(x: f32, y: f32, z: f32) -> f32 {{\n  return {}(x, y, z);\n}}",
-                          adapter.fuses_multiply_add ? "fma" : "multiply_add_in_integers"));
+  add_roundings(library, adapter);
   for (const Memory& memory : memories.all) {
     library.add(declare(memory));
     if (memory.is_shared() || memory.kind == Kind::block)

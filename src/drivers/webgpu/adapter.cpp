@@ -33,9 +33,10 @@ Adapter describe(AdapterHandle handle) {
                   .max_buffer_bytes = largest / 16 * 16,
                   .is_software = info.type == AdapterType::cpu,
                   .needs_self_test = info.vendor_id != nvidia};
-  adapter.has_timestamps = api().has_feature(handle, Feature::timestamps) != 0;
+  const auto has = [&](Feature feature) { return api().has_feature(handle, feature) != 0; };
+  adapter.has_timestamps = has(Feature::timestamps);
   // The C API does not give the width. On AMD's and Intel's GPUs it also varies from shader to shader.
-  adapter.has_subgroups_of_32 = api().has_feature(handle, Feature::subgroups) != 0 &&
+  adapter.has_subgroups_of_32 = has(Feature::subgroups) && has(Feature::subgroup_barriers) &&
                                 (info.vendor_id == nvidia || info.vendor_id == apple);
   api().free_info(info);
   return adapter;

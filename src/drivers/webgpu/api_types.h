@@ -35,7 +35,7 @@ enum class CallbackMode : std::uint32_t { allow_spontaneous = 3 };
 enum class ChainType : std::uint32_t { wgsl_source = 2, instance_extras = 0x30006 };
 enum class ErrorFilter : std::uint32_t { validation = 1, out_of_memory = 2 };
 enum class ErrorType : std::uint32_t { none = 1, out_of_memory = 3 };
-enum class Feature : std::uint32_t { timestamps = 3, subgroups = 0x30021 };
+enum class Feature : std::uint32_t { timestamps = 3, subgroups = 0x30021, subgroup_barriers = 0x30023 };
 enum class QueryType : std::uint32_t { timestamp = 2 };
 /// Each call has an enumeration of its own, in which success is the same number.
 enum class Status : std::uint32_t { success = 1 };

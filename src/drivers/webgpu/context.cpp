@@ -29,7 +29,8 @@ Context::Context(const Adapter& adapter)
 Owned<DeviceHandle> Context::request_device(const Adapter& adapter) {
   std::vector<Feature> features;
   if (adapter.has_timestamps) features.push_back(Feature::timestamps);
-  if (adapter.has_subgroups_of_32) features.push_back(Feature::subgroups);
+  if (adapter.has_subgroups_of_32)
+    features.insert(features.end(), {Feature::subgroups, Feature::subgroup_barriers});
   const DeviceDescriptor descriptor{.feature_count = features.size(),
                                     .features = features.data(),
                                     .limits = &limits_,

@@ -26,8 +26,12 @@ fn max_number(x: f32, y: f32) -> f32 {
   return select(select(max(x, y), x, is_nan(y)), y, is_nan(x));
 }
 
-// WGSL's own conversion may round either way.
-fn to_half(x: f32) -> u32 {
+// WGSL's own conversion may round either way, and a shader compiler may cancel it against `from_half`.
+fn to_half_by_packing(x: f32) -> u32 {
+  return pack2x16float(vec2f(x, 0.0f)) ^ launch_zero();
+}
+
+fn to_half_in_integers(x: f32) -> u32 {
   let magnitude = bits_of(x) & 0x7FFFFFFFu;
   let normal = min((magnitude - 0x37FFF001u + ((magnitude >> 13u) & 1u)) >> 13u, 0x7C00u);
   let subnormal = bits_of(bitcast<f32>(magnitude) + 0.5f) - 0x3F000000u;
@@ -119,7 +123,7 @@ fn multiply_add_in_integers(x: f32, y: f32, z: f32) -> f32 {
 }
 
 // WGSL's quotient may be 2.5 units off. Starting below it, the exact remainder gives the rest.
-fn divide(x: f32, y: f32) -> f32 {
+fn divide_in_integers(x: f32, y: f32) -> f32 {
   let a = parts_of(x);
   let b = parts_of(y);
   let estimate = u32(f32(a.mantissa) / f32(b.mantissa) * 0x1p26f) - 64u;
@@ -129,7 +133,7 @@ fn divide(x: f32, y: f32) -> f32 {
   return select(unit_or_special(x) / unit_or_special(y), quotient, is_normal(x) & is_normal(y));
 }
 
-fn square_root(x: f32) -> f32 {
+fn square_root_in_integers(x: f32) -> f32 {
   let a = parts_of(x);
   let mantissa = a.mantissa << u32(a.exponent & 1);
   let estimate = u32(sqrt(f32(mantissa)) * 0x1p13f) - 20u;
@@ -138,6 +142,35 @@ fn square_root(x: f32) -> f32 {
   let root = nearest_float(0u, above - (rest >> 31u), (a.exponent >> 1u) - 13, rest != 0u);
   let special = unit_or_special(x);
   return select(select(special, root, is_normal(x)), hidden(0x7FC00000u), bits_of(special) > 0x80000000u);
+}
+
+// Whether `guess` is under half a unit from the solution, if it leaves `rest` of an equation with that slope.
+// False for zeros, infinities and NaNs, and wherever underflow could hide a rest.
+fn is_nearest(guess: f32, rest: f32, slope: f32) -> bool {
+  let power_below = bitcast<f32>((bits_of(guess) - 1u) & 0x7F800000u);
+  let scale = bits_of(slope * power_below) & 0x7FFFFFFFu;
+  return (scale - 0x0D800000u < 0x72000000u) & ((bits_of(rest) & 0x7FFFFFFFu) < scale - (24u << 23u));
+}
+
+// One step of Newton's nearly always gives the nearest float, and an exact `fma` shows whether it did.
+fn divide_by_fma(x: f32, y: f32) -> f32 {
+  let reciprocal = rounded(1.0f / y);
+  let estimate = rounded(x * reciprocal);
+  let quotient = rounded(fma(rounded(fma(-y, estimate, x)), reciprocal, estimate));
+  if (is_nearest(quotient, fma(-y, quotient, x), y)) {
+    return quotient;
+  }
+  return divide_in_integers(x, y);
+}
+
+fn square_root_by_fma(x: f32) -> f32 {
+  let reciprocal = rounded(inverseSqrt(x));
+  let estimate = rounded(x * reciprocal);
+  let root = rounded(fma(rounded(fma(-estimate, estimate, x)), 0.5f * reciprocal, estimate));
+  if (is_nearest(root, fma(-root, root, x), 2.0f * root)) {
+    return root;
+  }
+  return square_root_in_integers(x);
 }
 
 // Called directly, these would be errors for some constant arguments.
