@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <cstdio>
 #include <functional>
 #include <iostream>
@@ -172,6 +173,8 @@ class CommandLine {
 
 int main(int argc, char** argv) {
   using namespace galvan::cli;
+  // A write past the limit on a file's size then fails like any other, and its draft is removed.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     const int status = CommandLine().execute(argc, argv);
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;

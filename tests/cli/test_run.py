@@ -1,7 +1,6 @@
 import json
 import os
 import resource
-import signal
 from pathlib import Path
 
 import numpy as np
@@ -83,7 +82,6 @@ def test_paths_with_spaces_accents_and_colons(galvan: Galvan) -> None:
 
 def test_a_failed_write_leaves_every_output_as_it_was(galvan: Galvan) -> None:
     def fill_the_disk_at_4096_bytes() -> None:
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 
     write_kernel("kernel void k(device int* a, device int* b) {}")
