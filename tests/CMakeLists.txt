@@ -48,6 +48,7 @@ add_subdirectory(cuda_driver)
 add_subdirectory(metal)
 add_subdirectory(webgpu)
 add_subdirectory(fuzz)
+add_subdirectory(instrumented)
 
 if(GALVAN_BUILD_PYTHON)
   foreach(folder python python_gpu wheel)

@@ -25,7 +25,7 @@ function(galvan_fuzzer name)
 endfunction()
 
 galvan_fuzzer(npy cli/npy.cpp cli/python_literal.cpp cli/conversion.cpp)
-galvan_fuzzer(arguments cli/option_values.cpp src/model/device_id.cpp src/model/number.cpp
+galvan_fuzzer(arguments cli/bindings.cpp cli/option_values.cpp src/model/device_id.cpp src/model/number.cpp
               src/sanitizer/suppressions.cpp src/support/text.cpp)
 galvan_fuzzer(cache src/compiler/cache/archive.cpp)
 galvan_fuzzer(tokens src/frontend/rewrite_tokens.cpp src/frontend/builtins.cpp src/frontend/diagnostics.cpp

@@ -1,5 +1,6 @@
 #include <string>
 
+#include "bindings.h"
 #include "fuzz.h"
 #include "galvan/device_id.h"
 #include "option_values.h"
@@ -24,7 +25,9 @@ void test_one(std::string_view input) {
   cli::parse_extents(input);
   cli::parse_numbers(input);
   accepts_or_refuses([&] { cli::parse_size("--grid", input); });
-  accepts_or_refuses([&] { cli::parse_assignment("--in", input); });
+  accepts_or_refuses([&] { return cli::DataOptions({.inputs = {text}}); });
+  accepts_or_refuses([&] { return cli::DataOptions({.outputs = {text}}); });
+  accepts_or_refuses([&] { return cli::DataOptions({.shared = {text}}); });
   accepts_or_refuses([&] { cli::parse_constants({.constants = {text}}); });
   accepts_or_refuses([&] { cli::parse_compile_options({.defines = {text}}); });
   accepts_or_refuses([&] { return sanitizer::Suppression(input); });
