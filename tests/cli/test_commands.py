@@ -159,3 +159,13 @@ def test_emit_refuses_what_it_cannot_make(galvan: Galvan) -> None:
     write_kernel(SOURCE)
     galvan.fails("emit k.metal --kernel clip --target gfx942", "not in this build")
     galvan.fails("emit k.metal --kernel klip --target cpu", "no kernel 'klip'", "clip, clear")
+
+
+@pytest.mark.parametrize("target", ["llvm", "cpu", "sm_90", "wgsl"])
+def test_names_in_the_source_add_no_line_to_the_code(galvan: Galvan, target: str) -> None:
+    write_kernel(r"""
+        #line 1 "file\nINJECTED"
+        constant int table[2] asm("label\nINJECTED") = {3, 4};
+        [[host_name("name\nINJECTED\u2028INJECTED")]] kernel void k(device int* x) { *x = table[*x]; }""")
+    code = galvan(f"emit k.metal --kernel 'name\nINJECTED\u2028INJECTED' --target {target}").stdout
+    assert not [line for line in code.splitlines() if line.startswith("INJECTED")]

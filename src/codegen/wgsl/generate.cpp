@@ -91,7 +91,7 @@ void check_limit(const ir::Kernel& kernel, std::uint64_t needed, std::uint64_t l
 
 std::string launch_note(const Signature& signature, const LaunchFacts& facts, std::uint32_t static_bytes) {
   std::string note = fmt::format(
-      "// {}, for whole threadgroups of {} threads. `launch` holds, at these offsets:\n"
+      "// {:?}, for whole threadgroups of {} threads. `launch` holds, at these offsets:\n"
       "//   {}: threads in the grid, {}: threadgroups, {}: the first threadgroup (three u32 each), {}: "
       "zero\n",
       signature.name, fmt::join(facts.shape.group_size, "x"), offsetof(WgslHeader, threads),
