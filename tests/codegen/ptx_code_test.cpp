@@ -47,6 +47,35 @@ std::string tile_kernel(const std::string& stored, const std::string& multiplied
     })";
 }
 
+/// Multiplies two matrices in threadgroup memory, which `loads` puts into `a` and `b`.
+std::string staged_kernel(const std::string& type, const std::string& loads) {
+  return "using T = " + type + R"(;
+    kernel void k(threadgroup T* tile, device float* c, constant uint& n, uint lane [[thread_index_in_simdgroup]]) {
+      simdgroup_matrix<T, 8> a, b;
+      simdgroup_float8x8 sum(0);)" +
+         loads + R"(
+      simdgroup_multiply_accumulate(sum, a, b, sum);
+      simdgroup_store(sum, c);
+    })";
+}
+
+/// A loop that passes `value` from thread to thread.
+std::string staging_loop(const std::string& value) {
+  return R"(
+    kernel void k(device float* x, device const float* y, constant uint& n, uint t [[thread_index_in_threadgroup]]) {
+      threadgroup float staged[64];
+      float sum = 0;
+      for (uint i = 0; i < n; i += 64) {
+        staged[t] = )" +
+         value + R"(;
+        threadgroup_barrier(mem_flags::mem_threadgroup);
+        sum += staged[63 - t];
+        threadgroup_barrier(mem_flags::mem_threadgroup);
+      }
+      x[t] = sum;
+    })";
+}
+
 TEST(PtxTargets, RunFromVoltaOn) {
   const std::string source = R"(kernel void k(device half* h, device bfloat* b) {
                                   h[0] = fma(h[1], h[2], h[3]) / h[4];
@@ -112,6 +141,13 @@ TEST(PtxMemory, PrefetchesOnlyWhatEachGroupLoadsForItself) {
       out[i] = own[i] * common[t];
     })");
   EXPECT_EQ(count(ptx, "prefetch.global.L2"), 1) << ptx;
+}
+
+TEST(PtxMemory, LoadsARoundEarlyOnlyWhatTheLoopCannotChange) {
+  // Once before the loop, and once in it for the next round.
+  EXPECT_EQ(count(ptx_of(staging_loop("y[i + t]")), "ld.global"), 2);
+  EXPECT_EQ(count(ptx_of(staging_loop("x[i + t]")), "ld.global"), 1);
+  EXPECT_EQ(count(ptx_of(staging_loop("y[uint(sum)]")), "ld.global"), 1);
 }
 
 TEST(PtxMemory, KeepsSmallArraysInRegisters) {
@@ -187,6 +223,37 @@ TEST(PtxMatrices, KeepFloatPrecisionForFloatOperands) {
   const std::string ptx = ptx_of(tile_kernel("float", "float"));
   EXPECT_EQ(count(ptx, "mma.sync"), 0) << ptx;
   EXPECT_EQ(count(ptx, "fma.rn.f32"), 4 * 2 * 8) << ptx;
+}
+
+TEST(PtxMatrices, ReadAlignedTilesInTheTensorCoresLayout) {
+  for (const char* type : {"half", "bfloat"}) {
+    const std::string ptx = ptx_of(
+        staged_kernel(type, "simdgroup_load(a, tile + 8 * n, 24); simdgroup_load(b, tile, 16, 0, true);"));
+    EXPECT_EQ(count(ptx, "ldmatrix.sync.aligned.m8n8.x1.shared"), 2) << ptx;
+    EXPECT_EQ(count(ptx, "ld.shared") + count(ptx, "movmatrix"), 0) << ptx;
+  }
+}
+
+TEST(PtxMatrices, RecogniseATileThatIsLoadedElementByElement) {
+  const std::string ptx = ptx_of(staged_kernel("half", R"(
+    const short row = (lane / 4 & 4) + lane / 2 % 4, column = (lane / 4 & 2) * 2 + lane % 2 * 2;
+    for (short i = 0; i < 2; ++i) b.thread_elements()[i] = tile[row * 40 + column + i];
+    a = simdgroup_half8x8(2);)"));
+  EXPECT_EQ(count(ptx, "ldmatrix.sync.aligned.m8n8.x1.trans"), 1) << ptx;
+}
+
+TEST(PtxMatrices, LoadPlainlyWhatIsNotAlignedOrMayHaveChanged) {
+  for (const std::string load : {"simdgroup_load(a, tile + 4);", "simdgroup_load(a, tile + n);",
+                                 "simdgroup_load(a, tile, 12);", "simdgroup_load(a, tile); tile[n] = 1;"}) {
+    EXPECT_EQ(count(ptx_of(staged_kernel("half", load + "b = a;")), "ldmatrix"), 0) << load;
+  }
+}
+
+TEST(PtxMatrices, ReadFloatTilesWithNoShuffle) {
+  const std::string ptx =
+      ptx_of(staged_kernel("float", "simdgroup_load(a, tile); simdgroup_load(b, tile + 64);"));
+  EXPECT_EQ(count(ptx, "shfl"), 0) << ptx;
+  EXPECT_EQ(count(ptx, "ld.shared.v4"), 2) << ptx;
 }
 
 TEST(PtxMatrices, NeedNoTensorCores) {

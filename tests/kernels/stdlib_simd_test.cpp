@@ -1,8 +1,10 @@
 // The SIMD-group and quad-group functions, against the definitions of section 6.10.
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <optional>
 
 #include "kernels/stdlib_expressions.h"
@@ -184,6 +186,22 @@ TEST_P(StdlibSimd, Long) {
 
 TEST_P(StdlibSimd, BFloatShuffles) {
   expect_definitions<BFloat>(GetParam(), "bfloat", -100, 200, {shuffles()});
+}
+
+TEST_P(StdlibSimd, FloatExtremesHoldForEachSignAndPassOverNaNs) {
+  constexpr float nan = std::numeric_limits<float>::quiet_NaN();
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  const std::vector<std::array<float, 4>> rows = {{3, 1, 2, 5},        {-3, -1, -2, -5},
+                                                  {-7, 4, -1, 2},      {nan, 2, -nan, 6},
+                                                  {-2, nan, -6, -nan}, {infinity, nan, -infinity, 0}};
+  const auto in = tabulate<float>(32 * rows.size(), [&](std::size_t i) { return rows[i / 32][i % 4]; });
+  std::vector<float> out(2 * rows.size());
+  run(R"(kernel void k(device const float* in, device float2* out, uint i [[thread_position_in_grid]]) {
+           const float2 extremes(simd_min(in[i]), simd_max(in[i]));
+           if (i % 32 == 0) out[i / 32] = extremes;
+         })",
+      {.groups = rows.size(), .group = 32}, in, out);
+  EXPECT_EQ(out, (std::vector<float>{1, 5, -5, -1, -7, 4, 2, 6, -6, -2, -infinity, infinity}));
 }
 
 }  // namespace

@@ -44,6 +44,11 @@ class Hardware {
                                        ir::Reduction /*reduction*/, llvm::Value* /*word*/) const {
     return nullptr;
   }
+  /// The same for the least or the greatest float, passing over NaNs.
+  virtual llvm::Value* float_extreme(Builder& /*builder*/, llvm::Value* /*members*/,
+                                     ir::Reduction /*reduction*/, llvm::Value* /*value*/) const {
+    return nullptr;
+  }
 
   /// Orders the members' memory accesses.
   virtual void synchronize(Builder& builder, llvm::Value* members) const = 0;

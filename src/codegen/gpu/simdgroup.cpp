@@ -72,6 +72,7 @@ Value* Simdgroup::reduce(Reduction reduction, Value* value) {
 // Floats sort like signed integers once the negative ones are reversed. A NaN takes the key that always
 // loses, and that key stands for a NaN itself.
 Value* Simdgroup::float_extreme(Reduction reduction, Value* value) {
+  if (Value* result = hardware_.float_extreme(builder_, members_, reduction, value)) return result;
   const auto reverse_negatives = [&](Value* bits) {
     return builder_.CreateXor(bits, builder_.CreateLShr(builder_.CreateAShr(bits, 31), 1));
   };

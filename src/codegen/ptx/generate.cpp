@@ -12,8 +12,10 @@
 #include "codegen/gpu/register_arrays.h"
 #include "codegen/ptx/arithmetic.h"
 #include "codegen/ptx/assembler_faults.h"
+#include "codegen/ptx/early_loads.h"
 #include "codegen/ptx/matrix_products.h"
 #include "codegen/ptx/prefetch.h"
+#include "codegen/ptx/tile_marks.h"
 #include "codegen/ptx/warp.h"
 #include "codegen/ptx/wide_accesses.h"
 #include "ir/block_moves.h"
@@ -80,6 +82,7 @@ CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts fac
   const Warp warp = describe_warp(entry, target, facts);
   if (compiled.observes_simdgroups) {
     ir::canonicalize_control_flow(entry, passes);
+    if (warp.reorders_lanes()) mark_tiles(entry, facts);
     gpu::lower_convergent_calls(gpu::make_member_masks(entry, warp, facts).calls, warp);
   }
   gpu::lower_positions(entry, warp, facts);
@@ -91,8 +94,10 @@ CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts fac
   lower_matrix_products(entry, warp);
   insert_prefetches(entry);
   passes.run(entry, "early-cse,instcombine<no-verify-fixpoint>");
+  if (warp.reorders_lanes()) passes.run(entry, "loop-mssa(licm<allowspeculation>)");
   avoid_assembler_faults(entry);
   align_neighbouring_accesses(entry);
+  start_loads_early(entry, passes);
   ir::verify(module, "optimising");
 
   compiled.code = ir::emit_code(module, *machine, CodeFormat::text);

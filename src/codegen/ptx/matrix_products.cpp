@@ -8,6 +8,7 @@
 #include <map>
 
 #include "codegen/gpu/shuffled_products.h"
+#include "codegen/ptx/tile_reader.h"
 #include "ir/primitives.h"
 
 namespace galvan::ptx {
@@ -118,13 +119,16 @@ bool can_stack(const Product& upper, const Product& lower) {
 /// Lowers the products of one block, in order, and reuses the work that goes into their operands.
 class BlockLowering {
  public:
-  BlockLowering(llvm::BasicBlock& block, const Warp& warp) : builder_(&block), shuffled_(builder_, warp) {}
+  BlockLowering(llvm::BasicBlock& block, const Tiles& tiles, const Warp& warp)
+      : warp_(warp), builder_(&block), tiles_(builder_, tiles, warp), shuffled_(builder_, warp) {}
 
-  void run(std::list<Product> products) {
+  void run() {
+    std::list<Product> products = find_products(*builder_.GetInsertBlock(), warp_);
+    merge_along_k(products);
     for (auto product = products.begin(); product != products.end(); ++product) {
       builder_.SetInsertPoint(product->results.front());
       if (product->operands == MatrixOperands::float32) {
-        replace(*product, shuffled_.multiply(product->a(0), product->b(0), product->c()));
+        use_float_units(*product);
       } else if (const auto upper = partners_.find(&*product); upper != partners_.end()) {
         use_tensor_cores({upper->second, &*product});
       } else if (!find_partner(product, products.end())) {
@@ -145,6 +149,18 @@ class BlockLowering {
     for (CallInst* result : product.results) result->replaceAllUsesWith(values[element_of(*result)]);
   }
 
+  void use_float_units(const Product& product) {
+    auto row = tiles_.read_row(product.a(0));
+    if (!row) row = shuffled_.row_of(product.a(0));
+    Fragment sums = product.c();
+    for (unsigned element = 0; element < 2; ++element) {
+      auto column = tiles_.read_column(product.b(0), element);
+      if (!column) column = shuffled_.column_of(product.b(0), element);
+      sums[element] = shuffled_.multiply(*row, *column, sums[element]);
+    }
+    replace(product, sums);
+  }
+
   Value* pack(const Fragment& fragment, MatrixOperands operands) {
     llvm::Type* narrow = operands == MatrixOperands::float16 ? builder_.getHalfTy() : builder_.getBFloatTy();
     Value* pair = llvm::PoisonValue::get(llvm::FixedVectorType::get(narrow, 2));
@@ -154,7 +170,6 @@ class BlockLowering {
     return builder_.CreateBitCast(pair, builder_.getInt32Ty());
   }
 
-  // The tensor cores take the right-hand matrix by columns.
   Value* pack_transposed(const Fragment& fragment, MatrixOperands operands) {
     Value*& transposed = transposes_[{fragment, operands}];
     if (!transposed) {
@@ -169,6 +184,20 @@ class BlockLowering {
     return transposed;
   }
 
+  llvm::SmallVector<Value*, 4> pack_all(const std::vector<Fragment>& fragments, MatrixOperands operands,
+                                        bool by_columns) {
+    llvm::SmallVector<Value*, 4> words = tiles_.read_packed(fragments, operands, by_columns);
+    if (!words.empty()) return words;
+    for (const Fragment& fragment : fragments) {
+      if (const auto alone = tiles_.read_packed({fragment}, operands, by_columns); !alone.empty()) {
+        words.push_back(alone[0]);
+      } else {
+        words.push_back(by_columns ? pack_transposed(fragment, operands) : pack(fragment, operands));
+      }
+    }
+    return words;
+  }
+
   static intrinsic::ID mma_instruction(const Product& product) {
     if (product.operands == MatrixOperands::float16) {
       return product.steps.size() == 1 ? intrinsic::nvvm_mma_m16n8k8_row_col_f32_f32
@@ -181,14 +210,18 @@ class BlockLowering {
   // An instruction has 16 rows. A product on its own leaves the lower eight zero.
   void use_tensor_cores(llvm::ArrayRef<const Product*> halves) {
     const Product& first = *halves[0];
-    llvm::SmallVector<Value*, 10> arguments;
+    std::vector<Fragment> left;
+    std::vector<Fragment> right;
     for (unsigned step = 0; step < first.steps.size(); ++step) {
-      for (const Product* half : halves) arguments.push_back(pack(half->a(step), first.operands));
+      for (const Product* half : halves) left.push_back(half->a(step));
+      right.push_back(first.b(step));
+    }
+    llvm::SmallVector<Value*, 10> arguments;
+    for (Value* word : pack_all(left, first.operands, /*by_columns=*/false)) {
+      arguments.push_back(word);
       if (halves.size() == 1) arguments.push_back(builder_.getInt32(0));
     }
-    for (unsigned step = 0; step < first.steps.size(); ++step) {
-      arguments.push_back(pack_transposed(first.b(step), first.operands));
-    }
+    llvm::append_range(arguments, pack_all(right, first.operands, /*by_columns=*/true));
     for (const Product* half : halves) llvm::append_range(arguments, half->c());
     if (halves.size() == 1) arguments.append(2, llvm::ConstantFP::getZero(builder_.getFloatTy()));
 
@@ -204,7 +237,9 @@ class BlockLowering {
     }
   }
 
+  const Warp& warp_;
   llvm::IRBuilder<> builder_;
+  TileReader tiles_;
   gpu::ShuffledProducts shuffled_;
   /// For a lower half, the upper half that waits for it.
   llvm::DenseMap<const Product*, const Product*> partners_;
@@ -214,10 +249,9 @@ class BlockLowering {
 }  // namespace
 
 void lower_matrix_products(llvm::Function& function, const Warp& warp) {
+  const Tiles tiles = unmark_tiles(function);
   for (llvm::BasicBlock& block : function) {
-    std::list<Product> products = find_products(block, warp);
-    merge_along_k(products);
-    BlockLowering(block, warp).run(std::move(products));
+    BlockLowering(block, tiles, warp).run();
     for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::reverse(block))) {
       if (ir::primitive_of(instruction) == ir::Primitive::matrix_product) instruction.eraseFromParent();
     }

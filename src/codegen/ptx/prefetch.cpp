@@ -13,6 +13,7 @@
 #include "codegen/gpu/launch_values.h"
 #include "codegen/gpu/loop_analyses.h"
 #include "codegen/ptx/special_registers.h"
+#include "codegen/ptx/warp.h"
 #include "ir/kernel.h"
 
 namespace galvan::ptx {
@@ -64,10 +65,11 @@ class AddressSlice {
     Value* exists = builder.getTrue();
     for (Instruction* instruction : moving_) {
       if (const auto axis = axis_of(*instruction, block_registers)) {
-        Value* later = builder.CreateAdd(
-            instruction, gpu::read_header(builder, offsetof(LaunchHeader, look_ahead), *axis));
-        Value* blocks = builder.CreateIntrinsic(grid_registers[*axis], {});
-        exists = builder.CreateAnd(exists, builder.CreateICmpULT(later, blocks));
+        const auto read = [&](std::size_t extent) { return gpu::read_header(builder, extent, *axis); };
+        Value* later = builder.CreateAdd(instruction, read(offsetof(LaunchHeader, look_ahead)));
+        Value* group = builder.CreateAdd(later, read(offsetof(LaunchHeader, first_group)));
+        Value* groups = read(offsetof(LaunchHeader, geometry.groups));
+        exists = builder.CreateAnd(exists, builder.CreateICmpULT(group, groups));
         copies[instruction] = later;
       } else {
         Instruction* copy = builder.Insert(instruction->clone());
@@ -154,7 +156,11 @@ void prefetch_for_next_round(llvm::BasicBlock& block, const llvm::Loop& loop,
     }
   }
   std::size_t work = 0;
-  for (const llvm::BasicBlock* part : loop.blocks()) work += part->size();
+  for (const llvm::BasicBlock* part : loop.blocks()) {
+    // Groups that work on tiles mostly share them, so they are in the cache, and asking twice only costs.
+    if (llvm::any_of(*part, is_threadgroup_barrier)) return;
+    work += part->size();
+  }
   if (streams.empty() || work < streams.size() * fewest_instructions_per_prefetch) return;
 
   llvm::IRBuilder<> builder(streams.back().second->getNextNode());

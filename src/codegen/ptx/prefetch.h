@@ -11,7 +11,7 @@ namespace galvan::ptx {
 ///
 /// - Beside a load outside any loop, a thread asks for what the same thread of a later group will load.
 ///   `LaunchHeader::look_ahead` says which group.
-/// - In a loop with much work for each load, it asks for what the next round will load.
+/// - In a loop with no barrier and much work for each load, it asks for what the next round will load.
 void insert_prefetches(llvm::Function& function);
 
 }  // namespace galvan::ptx

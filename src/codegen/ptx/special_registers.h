@@ -15,8 +15,5 @@ inline constexpr Registers thread_registers = {llvm::Intrinsic::nvvm_read_ptx_sr
 inline constexpr Registers block_registers = {llvm::Intrinsic::nvvm_read_ptx_sreg_ctaid_x,
                                               llvm::Intrinsic::nvvm_read_ptx_sreg_ctaid_y,
                                               llvm::Intrinsic::nvvm_read_ptx_sreg_ctaid_z};
-inline constexpr Registers grid_registers = {llvm::Intrinsic::nvvm_read_ptx_sreg_nctaid_x,
-                                             llvm::Intrinsic::nvvm_read_ptx_sreg_nctaid_y,
-                                             llvm::Intrinsic::nvvm_read_ptx_sreg_nctaid_z};
 
 }  // namespace galvan::ptx

@@ -84,6 +84,20 @@ Value* Warp::reduce_integers(Builder& builder, Value* members, Reduction reducti
   return builder.CreateIntrinsic(redux, {word, members});
 }
 
+// If any value has the sign that wins, the answer is the largest in size of those. If none has, it is the
+// smallest in size of all. A NaN becomes the one NaN that loses both ways.
+Value* Warp::float_extreme(Builder& builder, Value* members, Reduction reduction, Value* value) const {
+  const bool is_min = reduction == Reduction::min;
+  if (capability_ < 80) return nullptr;
+  Value* bits =
+      builder.CreateSelect(builder.CreateFCmpUNO(value, value), builder.getInt32(is_min ? ~0U >> 1 : ~0U),
+                           builder.CreateBitCast(value, builder.getInt32Ty()));
+  Value* largest = reduce_integers(builder, members, is_min ? Reduction::unsigned_max : Reduction::max, bits);
+  Value* smallest = reduce_integers(builder, members, Reduction::unsigned_min, bits);
+  Value* has_sign = is_min ? builder.CreateIsNeg(largest) : builder.CreateIsNotNeg(largest);
+  return builder.CreateBitCast(builder.CreateSelect(has_sign, largest, smallest), value->getType());
+}
+
 void Warp::synchronize(Builder& builder, Value* members) const {
   builder.CreateIntrinsic(intrinsic::nvvm_bar_warp_sync, {members});
 }
@@ -91,6 +105,11 @@ void Warp::synchronize(Builder& builder, Value* members) const {
 // Not the aligned form: warps may meet at different barriers.
 void Warp::threadgroup_barrier(Builder& builder) const {
   builder.CreateIntrinsic(intrinsic::nvvm_barrier_cta_sync_all, {builder.getInt32(0)});
+}
+
+bool is_threadgroup_barrier(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+  return call && call->getIntrinsicID() == intrinsic::nvvm_barrier_cta_sync_all;
 }
 
 }  // namespace galvan::ptx

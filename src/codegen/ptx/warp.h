@@ -29,6 +29,8 @@ class Warp final : public gpu::Hardware {
   llvm::Value* read_partner(Builder& builder, llvm::Value* word, unsigned bit) const override;
   llvm::Value* reduce_integers(Builder& builder, llvm::Value* members, ir::Reduction reduction,
                                llvm::Value* word) const override;
+  llvm::Value* float_extreme(Builder& builder, llvm::Value* members, ir::Reduction reduction,
+                             llvm::Value* value) const override;
 
   void synchronize(Builder& builder, llvm::Value* members) const override;
   void threadgroup_barrier(Builder& builder) const override;
@@ -37,5 +39,8 @@ class Warp final : public gpu::Hardware {
   unsigned capability_;
   bool lanes_in_matrix_order_;
 };
+
+/// Whether it is what `Warp::threadgroup_barrier` builds.
+bool is_threadgroup_barrier(const llvm::Instruction& instruction);
 
 }  // namespace galvan::ptx
