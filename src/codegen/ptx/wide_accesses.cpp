@@ -153,7 +153,10 @@ void align(const Run& run) {
 // The function's own blocks stay the ones that run if the conditions are met.
 void add_fallback(llvm::Function& function, const Conditions& conditions) {
   llvm::BasicBlock& entry = function.getEntryBlock();
-  llvm::BasicBlock* body = entry.splitBasicBlock(entry.getFirstNonPHIOrDbgOrAlloca());
+  // The test comes as late as it can, so that it overlaps with reading the thread's position.
+  const auto first_access = llvm::find_if(entry, gpu::is_plain_access_to_memory);
+  llvm::BasicBlock* body =
+      entry.splitBasicBlock(first_access == entry.end() ? entry.getTerminator() : &*first_access);
   llvm::SmallVector<llvm::BasicBlock*> blocks(llvm::make_pointer_range(llvm::drop_begin(function)));
   llvm::ValueToValueMapTy copies;
   for (llvm::BasicBlock*& block : blocks) {
@@ -164,10 +167,14 @@ void add_fallback(llvm::Function& function, const Conditions& conditions) {
 
   entry.getTerminator()->eraseFromParent();
   llvm::IRBuilder<> builder(&entry);
-  Value* stray_bits = builder.getInt8(0);
+  const std::uint64_t block_bytes = function.getDataLayout().getTypeAllocSize(function.getParamByValType(0));
+  Value* stray_bits = builder.getInt32(0);
   for (const auto& [offset, bits] : conditions) {
-    Value* low_byte = gpu::read_parameter(builder, builder.getInt8Ty(), offset);
-    stray_bits = builder.CreateOr(stray_bits, builder.CreateAnd(low_byte, (1 << bits) - 1));
+    // A word is quicker to get than a byte, and the kernel mostly reads it anyway.
+    const bool is_word = offset % 4 == 0 && offset + 4 <= block_bytes;
+    Value* low_bits = gpu::read_parameter(builder, builder.getIntNTy(is_word ? 32 : 8), offset);
+    low_bits = builder.CreateAnd(builder.CreateZExt(low_bits, builder.getInt32Ty()), (1 << bits) - 1);
+    stray_bits = builder.CreateOr(stray_bits, low_bits);
   }
   builder.CreateCondBr(builder.CreateIsNull(stray_bits), body, llvm::cast<llvm::BasicBlock>(copies[body]));
 }
