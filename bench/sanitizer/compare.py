@@ -5,7 +5,9 @@ Both tools run as whole processes on one core, so the times include starting and
 
 import argparse
 import os
+import resource
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -44,15 +46,20 @@ def launches(side: int) -> list[Launch]:
     ]
 
 
+def seconds_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def measure(command: list[str], folder: Path) -> Usage:
     """Fails if the command does, or if it reports anything: these kernels have no fault."""
     # GNU time forks the tool from a small process. Forked from this one, it would inherit NumPy's peak.
-    timed = ["time", "--output", "usage", "--format", "%U %S %M", *command]
+    timed = ["time", "--output", "usage", "--format", "%M", *command]
+    before = seconds_of_children()
     result = subprocess.run(timed, cwd=folder, capture_output=True, text=True, check=False)
     if result.returncode != 0 or result.stderr:
         sys.exit(f"{' '.join(command)} failed:\n{result.stderr}")
-    user, system, kilobytes = map(float, (folder / "usage").read_text().split())
-    return Usage(user + system, kilobytes / 1024, result.stdout)
+    return Usage(seconds_of_children() - before, float((folder / "usage").read_text()) / 1024, result.stdout)
 
 
 def run_galvan(galvan: Path, launch: Launch, folder: Path, *options: str) -> Usage:
@@ -79,14 +86,20 @@ def check_equivalence(galvan: Path, folder: Path) -> None:
         np.testing.assert_allclose(np.load(folder / "y.npy"), expected, rtol=1e-4, err_msg=launch.kernel)
 
 
-def compare_speed(galvan: Path, folder: Path, side: int) -> None:
-    print("| Kernel | Threads | Oclgrind, CPU s | Galvan, CPU s | Ratio |\n|---|---|---|---|---|")
+def compare_speed(galvan: Path, folder: Path, side: int, repeat: int) -> None:
+    print("| Kernel | Threads | Oclgrind, CPU s | Galvan, CPU s | Ratio | Range |\n" + "|---" * 6 + "|")
     for launch in launches(side):
-        theirs = run_oclgrind(launch, folder).seconds
-        ours = run_galvan(galvan, launch, folder, "--sanitize").seconds
-        threads = launch.grid[0] * launch.grid[1]
+        # The tools take turns, so that a change in the machine's load falls on both.
+        pairs = [
+            (run_oclgrind(launch, folder).seconds, run_galvan(galvan, launch, folder, "--sanitize").seconds)
+            for _ in range(repeat)
+        ]
+        theirs, ours = map(statistics.median, zip(*pairs, strict=True))
+        ratios = [slow / fast for slow, fast in pairs]
         print(
-            f"| {launch.kernel} | {threads:,} | {theirs:.1f} | {ours:.2f} | {theirs / ours:.0f} |", flush=True
+            f"| {launch.kernel} | {launch.grid[0] * launch.grid[1]:,} | {theirs:.2f} | {ours:.3f} "
+            f"| {theirs / ours:.0f} | {min(ratios):.0f} to {max(ratios):.0f} |",
+            flush=True,
         )
 
 
@@ -108,7 +121,8 @@ def show_memory(galvan: Path, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--galvan", type=Path, default=HERE.parents[1] / "build/bin/galvan")
-    parser.add_argument("--side", type=int, default=1024, help="a multiple of 64; the kernels get its square")
+    parser.add_argument("--side", type=int, default=512, help="a multiple of 64; the kernels get its square")
+    parser.add_argument("--repeat", type=int, default=3, help="how many runs each median is taken from")
     arguments = parser.parse_args()
     if not (shutil.which("oclgrind-kernel") and shutil.which("time")):
         sys.exit("this needs Oclgrind and GNU time: apt-get install oclgrind time")
@@ -119,7 +133,7 @@ def main() -> None:
         folder = Path(name)
         os.environ["GALVAN_CACHE_DIR"] = str(folder / "cache")
         check_equivalence(galvan, folder)
-        compare_speed(galvan, folder, arguments.side)
+        compare_speed(galvan, folder, arguments.side, arguments.repeat)
         print()
         show_memory(galvan, folder)
 
