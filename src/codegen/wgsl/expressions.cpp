@@ -318,7 +318,9 @@ std::string literal(const llvm::Constant& constant, bool is_exact) {
   const llvm::APFloat& value = real->getValue();
   const std::string bits = word_literal(value.bitcastToAPInt().getZExtValue());
   if (!constant.getType()->isFloatTy()) return bits;
-  if (!value.isNormal() && (is_exact || !value.isPosZero())) return "hidden(" + bits + ")";
+  // In decimal, the largest float rounds up to beyond the range.
+  const bool is_plain = value.isNormal() ? !value.isLargest() : value.isPosZero() && !is_exact;
+  if (!is_plain) return "hidden(" + bits + ")";
   const std::string digits = fmt::format("{:.9g}f", value.convertToFloat());
   return value.isNegative() ? "(" + digits + ")" : digits;
 }
