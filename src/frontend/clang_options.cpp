@@ -14,9 +14,8 @@ std::vector<std::string> clang_arguments(const CompileOptions& options) {
   std::vector<std::string> arguments = {
       // The language
       "-xc++", "-std=c++17", "-ffreestanding", "-fno-builtin", "-fno-rtti", "-fno-gnu-inline-asm",
-      "-disable-pragma-debug-crash", "-cl-single-precision-constant", "-ffloat16-excess-precision=none",
-      "-fbfloat16-excess-precision=none", "-nostdsysteminc", "-nobuiltininc", "-isystem",
-      std::string(ir::stdlib_folder),
+      "-disable-pragma-debug-crash", "-ffloat16-excess-precision=none", "-fbfloat16-excess-precision=none",
+      "-nostdsysteminc", "-nobuiltininc", "-isystem", std::string(ir::stdlib_folder),
       // The IR
       "-O0", "-disable-O0-optnone", "-no-enable-noundef-analysis", "-fconvergent-functions",
       "-fno-finite-loops", "-fno-strict-return", "-fno-strict-float-cast-overflow", "-fno-threadsafe-statics",

@@ -130,6 +130,10 @@ class Rewriter {
       emit_word("__bf16");
       emit(tok::r_paren);
       emit_literal(tok::numeric_constant, digits.str() + point + "f");
+    } else if (is_float && llvm::is_contained({StringRef::npos, digits.find_last_of("eEpP")},
+                                              digits.find_last_not_of("0123456789.+-'"))) {
+      // Clang's own option for this adds a cast to the double, which a template's instantiation drops.
+      emit_literal(tok::numeric_constant, digits.str() + "f");
     } else {
       if (is_float && digits.ends_with_insensitive("l")) {
         report_error(preprocessor_.getDiagnostics(), at_, "'long double' is not supported in Metal");

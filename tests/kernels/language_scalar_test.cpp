@@ -20,6 +20,17 @@ TEST_P(LanguageScalars, LiteralsHaveMetalsTypes) {
   check_statements(GetParam(), {.body = body});
 }
 
+TEST_P(LanguageScalars, ALiteralInATemplateIsAFloatToo) {
+  const char* declarations = R"(
+    template <typename T>
+    T absorbed(T x) {
+      static_assert(is_same_v<decltype(x * 1.5), float> && is_same_v<decltype(x * 0x1p3), float>);
+      return x + 16777216. - 16777216e0;
+    }
+  )";
+  check_statements(GetParam(), {.declarations = declarations, .body = "EXPECT(absorbed(opaque(1.0f)), 0);"});
+}
+
 TEST_P(LanguageScalars, SmallFloatsRoundAfterEachOperation) {
   const char* body = R"(
     EXPECT(opaque(2048.0h) + 1.0h + 1.0h, 2048);
