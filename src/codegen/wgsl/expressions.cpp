@@ -70,6 +70,7 @@ std::string integer_arithmetic(const Instruction& instruction) {
   }
 }
 
+/// Shader compilers take `x - x` for 0 and `x / x` for 1, which a hidden operand prevents.
 std::string float_arithmetic(const Instruction& instruction) {
   switch (instruction.getOpcode()) {
     case Instruction::FNeg:
@@ -77,11 +78,11 @@ std::string float_arithmetic(const Instruction& instruction) {
     case Instruction::FAdd:
       return "{0} + {1}";
     case Instruction::FSub:
-      return "{0} - {1}";
+      return instruction.getOperand(0) == instruction.getOperand(1) ? "{0} - rounded({1})" : "{0} - {1}";
     case Instruction::FMul:
       return "{0} * {1}";
     case Instruction::FDiv:
-      return instruction.hasApproxFunc() ? "{0} / {1}" : "divide({0}, {1})";
+      return instruction.hasApproxFunc() ? "{0} / rounded({1})" : "divide({0}, {1})";
     default:
       return "";
   }
@@ -115,23 +116,24 @@ std::string integer_comparison(const llvm::ICmpInst& comparison) {
   }
 }
 
-/// Compilers disagree on whether WGSL's `!=` holds for a NaN, so it is not used.
+/// Compilers disagree on whether WGSL's `!=` holds for a NaN, so it is not used. One operand is hidden, or a
+/// choice by the comparison could become a `min` or `max` that drops NaNs.
 std::string float_comparison(CmpInst::Predicate predicate) {
   switch (predicate) {
     case CmpInst::FCMP_FALSE:
       return "false";
     case CmpInst::FCMP_OEQ:
-      return "{0} == {1}";
+      return "rounded({0}) == {1}";
     case CmpInst::FCMP_OGT:
-      return "{0} > {1}";
+      return "rounded({0}) > {1}";
     case CmpInst::FCMP_OGE:
-      return "{0} >= {1}";
+      return "rounded({0}) >= {1}";
     case CmpInst::FCMP_OLT:
-      return "{0} < {1}";
+      return "rounded({0}) < {1}";
     case CmpInst::FCMP_OLE:
-      return "{0} <= {1}";
+      return "rounded({0}) <= {1}";
     case CmpInst::FCMP_ONE:
-      return "({0} < {1}) | ({0} > {1})";
+      return "(rounded({0}) < {1}) | (rounded({0}) > {1})";
     case CmpInst::FCMP_UNO:
       return "is_nan({0}) | is_nan({1})";
     default:

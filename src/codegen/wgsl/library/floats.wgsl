@@ -7,7 +7,7 @@ fn bits_of(x: f32) -> u32 {
 
 // The shader compiler cannot see through this, so it neither rejects an infinity nor rearranges a sum.
 fn hidden(bits: u32) -> f32 {
-  return bitcast<f32>(bits ^ launch_zero());
+  return bitcast<f32>(bits + launch_zero());
 }
 
 fn rounded(x: f32) -> f32 {
@@ -122,6 +122,14 @@ fn multiply_add_in_integers(x: f32, y: f32, z: f32) -> f32 {
   return select(special, nearest_float64(signs, negate_if64(sum, sum.y), exponent), is_ordinary);
 }
 
+// Where x or y is not normal.
+fn special_quotient(x: f32, y: f32) -> f32 {
+  let a = bits_of(x) & 0x7F800000u;
+  let b = bits_of(y) & 0x7F800000u;
+  let number = select(0u, 0x7F800000u, a > b) | ((bits_of(x) ^ bits_of(y)) & 0x80000000u);
+  return hidden(select(number, 0x7FC00000u, (a == b) | is_nan(x) | is_nan(y)));
+}
+
 // WGSL's quotient may be 2.5 units off. Starting below it, the exact remainder gives the rest.
 fn divide_in_integers(x: f32, y: f32) -> f32 {
   let a = parts_of(x);
@@ -130,7 +138,7 @@ fn divide_in_integers(x: f32, y: f32) -> f32 {
   let rest = (a.mantissa << 26u) - estimate * b.mantissa;
   let quotient = nearest_float(bits_of(x) ^ bits_of(y), estimate + rest / b.mantissa,
                                a.exponent - b.exponent - 26, rest % b.mantissa != 0u);
-  return select(unit_or_special(x) / unit_or_special(y), quotient, is_normal(x) & is_normal(y));
+  return select(special_quotient(x, y), quotient, is_normal(x) & is_normal(y));
 }
 
 fn square_root_in_integers(x: f32) -> f32 {
