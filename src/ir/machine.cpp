@@ -32,6 +32,7 @@ void register_targets() {
 #endif
   GALVAN_REGISTER_TARGET(AArch64);
   GALVAN_REGISTER_TARGET(NVPTX);
+  GALVAN_REGISTER_TARGET(AMDGPU);
 }
 
 /// Without a handler, LLVM prints its warnings and ends the process on an error.

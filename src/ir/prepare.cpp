@@ -14,6 +14,7 @@
 #include "ir/pass_runner.h"
 #include "ir/primitives.h"
 #include "ir/private_bounds.h"
+#include "ir/threadgroup_memory.h"
 #include "model/launch.h"
 
 namespace galvan::ir {
@@ -109,6 +110,7 @@ void refuse_leftovers(const Kernel& kernel) {
 void prepare(Kernel& kernel, PassRunner& passes, const PrepareOptions& options) {
   llvm::Module& module = *kernel.module;
   reset_attributes(module);
+  store_threadgroup_addresses(module);
   anchor_exit_paths(module);
   for (llvm::Function& function : module) {
     resolve_calls(function, options);

@@ -1,6 +1,8 @@
 #include "ir/threadgroup_memory.h"
 
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ReplaceConstant.h>
 
@@ -11,6 +13,31 @@
 #include "ir/kernel.h"
 
 namespace galvan::ir {
+namespace {
+
+bool mentions_threadgroup_memory(const llvm::Value* value) {
+  const auto* pointer = llvm::dyn_cast<llvm::PointerType>(value->getType());
+  if (pointer && pointer->getAddressSpace() == threadgroup_space) return true;
+  return llvm::isa<llvm::ConstantAggregate, llvm::ConstantExpr>(value) &&
+         llvm::any_of(llvm::cast<llvm::User>(value)->operand_values(), mentions_threadgroup_memory);
+}
+
+}  // namespace
+
+void store_threadgroup_addresses(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+      auto* copy = llvm::dyn_cast<llvm::MemCpyInst>(&instruction);
+      auto* table = copy ? llvm::dyn_cast<llvm::GlobalVariable>(copy->getSource()) : nullptr;
+      if (!table || !table->isConstant() || !table->hasInitializer() ||
+          !mentions_threadgroup_memory(table->getInitializer()))
+        continue;
+      llvm::IRBuilder<>(copy).CreateAlignedStore(table->getInitializer(), copy->getRawDest(),
+                                                 copy->getDestAlign());
+      copy->eraseFromParent();
+    }
+  }
+}
 
 std::uint32_t place_threadgroup_variables(Kernel& kernel, llvm::Value& base) {
   const llvm::DataLayout& layout = kernel.module->getDataLayout();
