@@ -10,13 +10,13 @@ endif()
 # Clang and LLVM as static archives. Their exported CMake targets would bring in the shared libLLVM,
 # which clashes with the copies that Mesa, ROCm and Triton load into the same process.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
-  set(llvm_targets aarch64 nvptx)
+  set(llvm_targets aarch64 nvptx amdgpu)
 else()
-  set(llvm_targets x86 aarch64 nvptx)
+  set(llvm_targets x86 aarch64 nvptx amdgpu)
 endif()
 execute_process(
   COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-config --link-static --libfiles ${llvm_targets} passes runtimedyld
-          executionengine option coverage lto frontenddriver frontendhlsl frontendopenmp windowsdriver plugins
+          executionengine option coverage lto dtlto frontenddriver frontendhlsl frontendopenmp windowsdriver plugins
   OUTPUT_VARIABLE llvm_archives OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 separate_arguments(llvm_archives)
 file(GLOB clang_archives ${LLVM_LIBRARY_DIR}/libclang[A-Z]*.a)

@@ -5,8 +5,11 @@
 #include <llvm/Support/raw_ostream.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
+#include "codegen/amdgpu/generate.h"
+#include "codegen/amdgpu/link.h"
 #include "codegen/cpu/generate.h"
 #include "codegen/ptx/generate.h"
 #include "codegen/wgsl/generate.h"
@@ -50,10 +53,10 @@ std::optional<frontend::IncludedFiles> read_again(const std::vector<std::string>
 }
 
 CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts facts, CodeFormat format) {
-  if (target.architecture == Architecture::wgsl)
-    return wgsl::generate(std::move(kernel), target, facts, format);
-  const auto back_end = target.architecture == Architecture::cpu ? cpu::generate : ptx::generate;
-  return back_end(std::move(kernel), target, facts, format);
+  // In the order of Architecture.
+  constexpr std::array back_ends = {cpu::generate, ptx::generate, wgsl::generate, amdgpu::generate};
+  return back_ends.at(static_cast<std::size_t>(target.architecture))(std::move(kernel), target, facts,
+                                                                     format);
 }
 
 /// Hands `kernel` to `back_end`, on a thread where a failure of LLVM's becomes an error.
@@ -129,6 +132,9 @@ CompiledKernel Module::compile(const std::string& kernel, const ConstantValues& 
   CompiledKernel compiled = run_contained(unit()->lower(kernel, constants), [&](ir::Kernel lowered) {
     return generate(std::move(lowered), target, facts, CodeFormat::loadable);
   });
+  if (target.architecture == Architecture::amdgpu) {
+    compiled.code = amdgpu::link_code_object(compiled.code, compiled.signature.location);
+  }
   cache::put(key, compiled);
   return compiled;
 }

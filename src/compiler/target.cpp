@@ -5,7 +5,6 @@
 
 #include <string>
 
-#include "galvan/device_id.h"
 #include "galvan/error.h"
 #include "support/text.h"
 
@@ -25,14 +24,11 @@ std::optional<Target> parse_target(std::string_view name) {
   if (processor == "wgsl-subgroups") {
     return Target{Architecture::wgsl, processor, {.subgroups_of_32 = true, .fuses_multiply_add = true}};
   }
-  if (processor.starts_with("gfx")) {
-    const DeviceKind kind = DeviceKind::rocm;
-    throw Error(ErrorKind::unsupported, "cannot generate code for " + processor + ": the " +
-                                            std::string(to_string(kind)) + " back end is not in this build");
-  }
-  throw Error(ErrorKind::invalid_argument,
-              "unknown target '" + std::string(name) +
-                  "'; expected llvm, cpu, sm_NN, wgsl, or a processor such as x86-64-v3 or neoverse-n1");
+  if (processor.starts_with("gfx")) return Target{Architecture::amdgpu, processor};
+  throw Error(
+      ErrorKind::invalid_argument,
+      "unknown target '" + std::string(name) +
+          "'; expected llvm, cpu, sm_NN, gfxNNN, wgsl, or a processor such as x86-64-v3 or neoverse-n1");
 }
 
 LaunchFacts likely_facts(const Signature& signature) {

@@ -8,8 +8,8 @@
 
 namespace galvan::compiler {
 
-/// Reads `cpu`, `sm_90` or a processor's name; `llvm` needs no back end and gives none. Throws `unsupported`
-/// for a target whose back end is not in this build, and `invalid_argument` for any other.
+/// Reads `cpu`, `sm_90`, `gfx942`, `wgsl` or a processor's name; `llvm` needs no back end and gives none.
+/// Throws `invalid_argument` for any other.
 std::optional<Target> parse_target(std::string_view name);
 
 /// The facts of a typical launch.

@@ -157,7 +157,7 @@ def test_emit(galvan: Galvan, target: str, sign: str) -> None:
 
 def test_emit_refuses_what_it_cannot_make(galvan: Galvan) -> None:
     write_kernel(SOURCE)
-    galvan.fails("emit k.metal --kernel clip --target gfx942", "not in this build")
+    galvan.fails("emit k.metal --kernel clip --target gfx803", "expected gfx900 or later")
     galvan.fails("emit k.metal --kernel klip --target cpu", "no kernel 'klip'", "clip, clear")
 
 

@@ -65,8 +65,6 @@ TEST(Libraries, RefuseTargetsThatTheyCannotEmit) {
   const Library library = parse(saxpy_source);
   EXPECT_TRUE(
       fails([&] { library.emit("saxpy", "z80"); }, ErrorKind::invalid_argument, {"unknown target 'z80'"}));
-  EXPECT_TRUE(
-      fails([&] { library.emit("saxpy", "gfx942"); }, ErrorKind::unsupported, {"ROCm", "not in this build"}));
 }
 
 int result_of(const Library& library, std::string_view kernel) {

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ir/kernel.h"
+#include "model/compiled_kernel.h"
+#include "model/launch.h"
+
+namespace galvan::amdgpu {
+
+/// An object file for link_code_object, or its assembly.
+CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts facts, CodeFormat format);
+
+}  // namespace galvan::amdgpu
