@@ -7,6 +7,7 @@
 
 #include "drivers/cpu/backend.h"
 #include "drivers/cuda/backend.h"
+#include "drivers/hip/backend.h"
 #include "drivers/metal/backend.h"
 #include "drivers/webgpu/backend.h"
 #include "runtime/access.h"
@@ -24,6 +25,7 @@ struct Registry {
   Registry() {
     backends[DeviceKind::cpu] = driver::cpu::make_backend();
     backends[DeviceKind::cuda] = driver::cuda::make_backend();
+    backends[DeviceKind::rocm] = driver::hip::make_backend();
     backends[DeviceKind::webgpu] = driver::webgpu::make_backend();
     if (auto metal = driver::metal::make_backend()) backends[DeviceKind::metal] = std::move(metal);
   }

@@ -13,6 +13,10 @@ SharedLibrary::SharedLibrary(std::string name)
   if (handle_ == nullptr) throw Error(ErrorKind::device_unavailable, dlerror());
 }
 
+bool SharedLibrary::is_loaded(const char* name) {
+  return dlopen(name, RTLD_NOW | RTLD_NOLOAD) != nullptr;
+}
+
 void* SharedLibrary::symbol(const char* name) const {
   void* const address = dlsym(handle_, name);
   if (address == nullptr) {

@@ -10,9 +10,17 @@ class SharedLibrary {
  public:
   explicit SharedLibrary(std::string name);
 
+  /// Whether the process has this library already.
+  static bool is_loaded(const char* name);
+
   template <typename Function>
   Function* function(const char* name) const {
     return reinterpret_cast<Function*>(symbol(name));
+  }
+
+  template <typename Function>
+  void bind(Function*& pointer, const char* name) const {
+    pointer = function<Function>(name);
   }
 
  private:

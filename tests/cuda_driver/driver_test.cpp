@@ -1,14 +1,12 @@
 #include <gtest/gtest.h>
 
-#include <algorithm>
-#include <cstdlib>
-#include <cstring>
 #include <thread>
 #include <utility>
 
 #include "galvan/galvan.h"
 #include "stand_in.h"
 #include "support/kernel_test.h"
+#include "support/stand_ins.h"
 
 namespace galvan::test {
 namespace {
@@ -23,30 +21,11 @@ constexpr const char* increment_kernel = "kernel void k(device uint* x) { ++*x; 
 
 /// What the latest launch's last parameter points to.
 int& staged_value() {
-  const std::vector<std::byte>& parameters = state().launches.back().parameters;
-  int* staged = nullptr;
-  std::memcpy(static_cast<void*>(&staged), &parameters[parameters.size() - 8], 8);
-  return *staged;
+  return last_pointee(state().launches.back().parameters);
 }
 
 Device gpu() {
   return Device::open(DeviceId::cuda());
-}
-
-template <typename T>
-bool holds(const std::vector<std::byte>& bytes, const T& value) {
-  return !std::ranges::search(bytes, std::as_bytes(std::span(&value, 1))).empty();
-}
-
-/// The driver starts once in a process, and a fault is for good, so such tests get a process each.
-void in_new_process(const std::function<testing::AssertionResult()>& test) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  const auto run = [&] {
-    const testing::AssertionResult result = test();
-    std::fputs(result.message(), stderr);
-    std::_Exit(result ? 0 : 1);
-  };
-  EXPECT_EXIT(run(), testing::ExitedWithCode(0), "");
 }
 
 void expect_unavailable(const stand_in::State& setup, std::string_view reason) {

@@ -16,61 +16,56 @@ constexpr int oldest_version = 11080;
   throw Error(ErrorKind::device_unavailable, reason);
 }
 
-template <typename Function>
-void bind(const SharedLibrary& library, Function*& function, const char* symbol) {
-  function = library.function<Function>(symbol);
-}
-
 Api bind_all(const SharedLibrary& library) {
   Api api{};
-  bind(library, api.init, "cuInit");
-  bind(library, api.driver_get_version, "cuDriverGetVersion");
-  bind(library, api.get_error_name, "cuGetErrorName");
-  bind(library, api.get_error_string, "cuGetErrorString");
-  bind(library, api.device_get_count, "cuDeviceGetCount");
-  bind(library, api.device_get, "cuDeviceGet");
-  bind(library, api.device_get_name, "cuDeviceGetName");
-  bind(library, api.device_get_uuid, "cuDeviceGetUuid_v2");
-  bind(library, api.device_get_attribute, "cuDeviceGetAttribute");
-  bind(library, api.device_total_mem, "cuDeviceTotalMem_v2");
-  bind(library, api.primary_ctx_retain, "cuDevicePrimaryCtxRetain");
-  bind(library, api.primary_ctx_release, "cuDevicePrimaryCtxRelease_v2");
-  bind(library, api.ctx_get_current, "cuCtxGetCurrent");
-  bind(library, api.ctx_set_current, "cuCtxSetCurrent");
-  bind(library, api.ctx_push_current, "cuCtxPushCurrent_v2");
-  bind(library, api.ctx_pop_current, "cuCtxPopCurrent_v2");
-  bind(library, api.mem_alloc, "cuMemAlloc_v2");
-  bind(library, api.mem_free, "cuMemFree_v2");
-  bind(library, api.mem_host_alloc, "cuMemHostAlloc");
-  bind(library, api.mem_host_get_device_pointer, "cuMemHostGetDevicePointer_v2");
-  bind(library, api.mem_free_host, "cuMemFreeHost");
-  bind(library, api.memcpy_async, "cuMemcpyAsync");
-  bind(library, api.memcpy_htod_async, "cuMemcpyHtoDAsync_v2");
-  bind(library, api.memcpy_dtoh_async, "cuMemcpyDtoHAsync_v2");
-  bind(library, api.memset_d8_async, "cuMemsetD8Async");
-  bind(library, api.module_load_data_ex, "cuModuleLoadDataEx");
-  bind(library, api.module_unload, "cuModuleUnload");
-  bind(library, api.module_get_function, "cuModuleGetFunction");
-  bind(library, api.func_get_attribute, "cuFuncGetAttribute");
-  bind(library, api.launch_kernel, "cuLaunchKernel");
-  bind(library, api.stream_create, "cuStreamCreate");
-  bind(library, api.stream_destroy, "cuStreamDestroy_v2");
-  bind(library, api.stream_synchronize, "cuStreamSynchronize");
-  bind(library, api.stream_wait_event, "cuStreamWaitEvent");
-  bind(library, api.event_create, "cuEventCreate");
-  bind(library, api.event_destroy, "cuEventDestroy_v2");
-  bind(library, api.event_record, "cuEventRecord");
-  bind(library, api.event_query, "cuEventQuery");
-  bind(library, api.event_synchronize, "cuEventSynchronize");
-  bind(library, api.event_elapsed_time, "cuEventElapsedTime");
-  bind(library, api.graph_create, "cuGraphCreate");
-  bind(library, api.graph_destroy, "cuGraphDestroy");
-  bind(library, api.graph_add_kernel_node, "cuGraphAddKernelNode");
-  bind(library, api.graph_add_memcpy_node, "cuGraphAddMemcpyNode");
-  bind(library, api.graph_add_memset_node, "cuGraphAddMemsetNode");
-  bind(library, api.graph_instantiate_with_flags, "cuGraphInstantiateWithFlags");
-  bind(library, api.graph_exec_destroy, "cuGraphExecDestroy");
-  bind(library, api.graph_launch, "cuGraphLaunch");
+  library.bind(api.init, "cuInit");
+  library.bind(api.driver_get_version, "cuDriverGetVersion");
+  library.bind(api.get_error_name, "cuGetErrorName");
+  library.bind(api.get_error_string, "cuGetErrorString");
+  library.bind(api.device_get_count, "cuDeviceGetCount");
+  library.bind(api.device_get, "cuDeviceGet");
+  library.bind(api.device_get_name, "cuDeviceGetName");
+  library.bind(api.device_get_uuid, "cuDeviceGetUuid_v2");
+  library.bind(api.device_get_attribute, "cuDeviceGetAttribute");
+  library.bind(api.device_total_mem, "cuDeviceTotalMem_v2");
+  library.bind(api.primary_ctx_retain, "cuDevicePrimaryCtxRetain");
+  library.bind(api.primary_ctx_release, "cuDevicePrimaryCtxRelease_v2");
+  library.bind(api.ctx_get_current, "cuCtxGetCurrent");
+  library.bind(api.ctx_set_current, "cuCtxSetCurrent");
+  library.bind(api.ctx_push_current, "cuCtxPushCurrent_v2");
+  library.bind(api.ctx_pop_current, "cuCtxPopCurrent_v2");
+  library.bind(api.mem_alloc, "cuMemAlloc_v2");
+  library.bind(api.mem_free, "cuMemFree_v2");
+  library.bind(api.mem_host_alloc, "cuMemHostAlloc");
+  library.bind(api.mem_host_get_device_pointer, "cuMemHostGetDevicePointer_v2");
+  library.bind(api.mem_free_host, "cuMemFreeHost");
+  library.bind(api.memcpy_async, "cuMemcpyAsync");
+  library.bind(api.memcpy_htod_async, "cuMemcpyHtoDAsync_v2");
+  library.bind(api.memcpy_dtoh_async, "cuMemcpyDtoHAsync_v2");
+  library.bind(api.memset_d8_async, "cuMemsetD8Async");
+  library.bind(api.module_load_data_ex, "cuModuleLoadDataEx");
+  library.bind(api.module_unload, "cuModuleUnload");
+  library.bind(api.module_get_function, "cuModuleGetFunction");
+  library.bind(api.func_get_attribute, "cuFuncGetAttribute");
+  library.bind(api.launch_kernel, "cuLaunchKernel");
+  library.bind(api.stream_create, "cuStreamCreate");
+  library.bind(api.stream_destroy, "cuStreamDestroy_v2");
+  library.bind(api.stream_synchronize, "cuStreamSynchronize");
+  library.bind(api.stream_wait_event, "cuStreamWaitEvent");
+  library.bind(api.event_create, "cuEventCreate");
+  library.bind(api.event_destroy, "cuEventDestroy_v2");
+  library.bind(api.event_record, "cuEventRecord");
+  library.bind(api.event_query, "cuEventQuery");
+  library.bind(api.event_synchronize, "cuEventSynchronize");
+  library.bind(api.event_elapsed_time, "cuEventElapsedTime");
+  library.bind(api.graph_create, "cuGraphCreate");
+  library.bind(api.graph_destroy, "cuGraphDestroy");
+  library.bind(api.graph_add_kernel_node, "cuGraphAddKernelNode");
+  library.bind(api.graph_add_memcpy_node, "cuGraphAddMemcpyNode");
+  library.bind(api.graph_add_memset_node, "cuGraphAddMemsetNode");
+  library.bind(api.graph_instantiate_with_flags, "cuGraphInstantiateWithFlags");
+  library.bind(api.graph_exec_destroy, "cuGraphExecDestroy");
+  library.bind(api.graph_launch, "cuGraphLaunch");
   return api;
 }
 
@@ -80,7 +75,7 @@ void initialise(const Api& api) {
   if (result == Result::stub_library) {
     unavailable(fmt::format("{} is the CUDA toolkit's stub, not the NVIDIA driver", library_name));
   }
-  if (result != Result::success) unavailable("the NVIDIA driver did not start: " + describe(api, result));
+  if (result != Result::success) unavailable("the NVIDIA driver did not start: " + api.describe(result));
 
   int version = 0;
   api.driver_get_version(&version);
@@ -111,11 +106,11 @@ const Api& open_api() {
   return api;
 }
 
-std::string describe(const Api& api, Result result) {
+std::string Api::describe(Result result) const {
   const char* name = nullptr;
   const char* text = nullptr;
-  api.get_error_name(result, &name);
-  api.get_error_string(result, &text);
+  get_error_name(result, &name);
+  get_error_string(result, &text);
   if (!name || !text) return fmt::format("CUDA error {}", static_cast<int>(result));
   return fmt::format("{} ({})", text, name);
 }

@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <utility>
 
 #include "drivers/cuda/context.h"
 #include "drivers/cuda/graph.h"
-#include "drivers/cuda/memory.h"
 #include "drivers/cuda/program.h"
-#include "drivers/cuda/queue.h"
+#include "drivers/gpu/device.h"
 #include "galvan/error.h"
 
 namespace galvan::driver::cuda {
@@ -19,11 +19,10 @@ namespace {
 
 // The generations whose instructions the code generator tells apart. PTX for one runs on every later GPU.
 constexpr std::array generations = {90, 80, 70};
-constexpr std::uint32_t max_block_depth = 64;
 
 void require(const Api& api, Result result) {
   if (result == Result::success) return;
-  throw Error(ErrorKind::device_unavailable, "the NVIDIA driver failed: " + describe(api, result));
+  throw Error(ErrorKind::device_unavailable, "the NVIDIA driver failed: " + api.describe(result));
 }
 
 // As nvidia-smi prints it.
@@ -50,79 +49,41 @@ DeviceInfo describe_device(const Api& api, int device, int capability) {
   return {.name = name.data(),
           .architecture = fmt::format("sm_{}", capability),
           .stable_id = format_uuid(uuid),
-          // The rest is left to contexts, code and the threads' private memory.
-          .recommended_working_set = memory / 10 * 9,
+          .recommended_working_set = gpu::recommended_working_set(memory),
           .max_buffer_bytes = memory};
 }
 
-bool has_full_simdgroups(const Geometry& geometry) {
-  if (geometry.group_size[0] % simdgroup_width == 0 && geometry.threads[0] % simdgroup_width == 0)
-    return true;
-  // Each bit of `corner` says whether the group is the last one of an axis.
-  for (unsigned corner = 0; corner < 8; ++corner) {
-    std::uint32_t threads = 1;
-    for (unsigned axis = 0; axis < 3; ++axis) {
-      const std::uint32_t first = (corner >> axis & 1) != 0 ? geometry.groups[axis] - 1 : 0;
-      const std::uint32_t size = geometry.group_size[axis];
-      threads *= std::min(size, geometry.threads[axis] - first * size);
-    }
-    if (threads % simdgroup_width != 0) return false;
-  }
-  return true;
-}
-
-class Gpu final : public CodeDevice {
+class Gpu final : public gpu::StreamDevice {
  public:
-  Gpu(const Api& api, int device, std::uint32_t index) {
-    const int capability = attribute(api, device, DeviceAttribute::capability_major) * 10 +
-                           attribute(api, device, DeviceAttribute::capability_minor);
-    info_ = describe_device(api, device, capability);
-    const auto generation = std::ranges::find_if(generations, [&](int first) { return capability >= first; });
-    if (generation == generations.end()) {
-      throw Error(ErrorKind::device_unavailable,
-                  fmt::format("{} is {}; sm_70 or later is needed", info_.name, info_.architecture));
-    }
-    target_ = {Architecture::ptx, fmt::format("sm_{}", *generation)};
-    const int resident_threads = attribute(api, device, DeviceAttribute::multiprocessors) *
-                                 attribute(api, device, DeviceAttribute::threads_per_multiprocessor);
-    context_ = std::make_shared<Context>(api, device, fmt::format("CUDA:{}", index), resident_threads);
-  }
+  Gpu(DeviceInfo info, Target target, SharedContext context)
+      : StreamDevice(std::move(info), std::move(target), context), context_(std::move(context)) {}
 
-  const DeviceInfo& info() const override { return info_; }
-  Target target() const override { return target_; }
-
-  LaunchFacts useful_facts(const CompiledKernel& kernel, const Geometry& geometry,
-                           LaunchFacts facts) const override {
-    // What a kernel cannot tell apart needs no variant of its own.
-    facts.full_simdgroups = !kernel.observes_simdgroups || has_full_simdgroups(geometry);
-    facts.lanes_in_one_row |= !kernel.observes_simdgroups;
-    facts.small_buffers = false;
-    if (geometry.group_size[2] > max_block_depth) facts.lanes_in_one_row = facts.whole_groups = false;
-    return facts;
-  }
-
-  std::unique_ptr<Memory> allocate(std::size_t size, bool host_visible) override {
-    return allocate_memory(context_, size, host_visible);
-  }
   std::unique_ptr<Program> load(const CompiledKernel& kernel, LaunchFacts facts) override {
     return std::make_unique<PtxProgram>(context_, kernel, facts);
   }
-  std::unique_ptr<Queue> create_queue() override { return create_stream(context_); }
   std::unique_ptr<Sequence> prepare(std::span<const Command> commands) override {
     return std::make_unique<Graph>(context_, commands);
   }
-  std::unique_ptr<Memory> wrap(void* address) override {
-    return wrap_memory(context_, reinterpret_cast<Address>(address));
-  }
-  std::unique_ptr<Queue> adopt_cuda_stream(void* stream) override {
-    return adopt_stream(context_, static_cast<StreamHandle>(stream));
-  }
 
  private:
-  DeviceInfo info_;
-  Target target_;
   SharedContext context_;
 };
+
+std::unique_ptr<Device> open_gpu(const Api& api, int device, std::uint32_t index) {
+  const int capability = attribute(api, device, DeviceAttribute::capability_major) * 10 +
+                         attribute(api, device, DeviceAttribute::capability_minor);
+  DeviceInfo info = describe_device(api, device, capability);
+  const auto generation = std::ranges::find_if(generations, [&](int first) { return capability >= first; });
+  if (generation == generations.end()) {
+    throw Error(ErrorKind::device_unavailable,
+                fmt::format("{} is {}; sm_70 or later is needed", info.name, info.architecture));
+  }
+  const int resident_threads = attribute(api, device, DeviceAttribute::multiprocessors) *
+                               attribute(api, device, DeviceAttribute::threads_per_multiprocessor);
+  return std::make_unique<Gpu>(
+      std::move(info), Target{Architecture::ptx, fmt::format("sm_{}", *generation)},
+      std::make_shared<Context>(api, device, fmt::format("CUDA:{}", index), resident_threads));
+}
 
 class CudaBackend final : public Backend {
  public:
@@ -137,7 +98,7 @@ class CudaBackend final : public Backend {
     const Api& api = open_api();
     int device = 0;
     require(api, api.device_get(&device, static_cast<int>(index)));
-    return std::make_unique<Gpu>(api, device, index);
+    return open_gpu(api, device, index);
   }
 };
 

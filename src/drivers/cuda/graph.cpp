@@ -3,8 +3,8 @@
 #include <utility>
 #include <variant>
 
-#include "drivers/cuda/kernel_launch.h"
-#include "drivers/cuda/memory.h"
+#include "drivers/gpu/kernel_launch.h"
+#include "drivers/gpu/memory.h"
 #include "support/arithmetic.h"
 
 namespace galvan::driver::cuda {
@@ -17,15 +17,14 @@ constexpr std::string_view recording = "making a graph";
 class Chain {
  public:
   Chain(SharedContext context, std::vector<std::unique_ptr<Memory>>& staged)
-      : context_(std::move(context)), cuda_(*context_), staged_(staged) {
+      : context_(std::move(context)), cuda_(context_->enter()), staged_(staged) {
     context_->check(cuda_->graph_create(&graph_, 0), recording);
   }
   ~Chain() { cuda_->graph_destroy(graph_); }
 
   void add(const LaunchCommand& command) {
-    for_each_kernel_call(
-        *context_, *command.program, command.launch,
-        [&](std::span<const std::byte> bytes) { return stage(bytes); },
+    gpu::for_each_kernel_call(
+        *command.program, command.launch, [&](std::span<const std::byte> bytes) { return stage(bytes); },
         [&](const KernelCall& call) { append(cuda_->graph_add_kernel_node, &call); });
   }
 
@@ -61,15 +60,15 @@ class Chain {
   // The kernel may write to the bytes, so it gets a copy of them, made each time. CUDA never runs a graph
   // twice at once, so one place for that copy is enough.
   Address stage(std::span<const std::byte> bytes) {
-    const std::size_t half = round_up(bytes.size(), staging_alignment);
-    Memory& memory = *staged_.emplace_back(allocate_memory(context_, 2 * half, false));
+    const std::size_t half = round_up(bytes.size(), gpu::staging_alignment);
+    Memory& memory = *staged_.emplace_back(gpu::allocate_memory(context_, 2 * half, false));
     memory.write(0, bytes);
     add(CopyCommand{&memory, 0, &memory, half, bytes.size()});
     return memory.address() + half;
   }
 
   const SharedContext context_;
-  const Context::Scope cuda_;
+  const Context::Scope<Api> cuda_;
   std::vector<std::unique_ptr<Memory>>& staged_;
   GraphHandle graph_ = nullptr;
   GraphNodeHandle last_ = nullptr;
@@ -78,7 +77,7 @@ class Chain {
 }  // namespace
 
 Graph::Graph(SharedContext context, std::span<const Command> commands)
-    : Sequence(commands), context_(std::move(context)) {
+    : StreamSequence(commands), context_(std::move(context)) {
   Chain chain(context_, staged_);
   for (const Command& command : commands) std::visit([&](const auto& each) { chain.add(each); }, command);
   handle_ = chain.instantiate();

@@ -5,17 +5,17 @@
 #include <vector>
 
 #include "drivers/cuda/context.h"
-#include "drivers/driver.h"
+#include "drivers/gpu/queue.h"
 
 namespace galvan::driver::cuda {
 
 /// Commands as a CUDA graph: a chain of nodes.
-class Graph final : public Sequence {
+class Graph final : public gpu::StreamSequence {
  public:
   Graph(SharedContext context, std::span<const Command> commands);
   ~Graph() override;
 
-  void launch(StreamHandle stream) const;
+  void launch(StreamHandle stream) const override;
 
  private:
   SharedContext context_;

@@ -1,12 +1,17 @@
 #include "drivers/cuda/program.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
+
+#include "support/arithmetic.h"
 
 namespace galvan::driver::cuda {
 namespace {
 
 constexpr std::uint32_t most_registers = 255;
+// A multiprocessor holds at most 32 blocks, so smaller ones do not fill it.
+constexpr std::uint32_t fewest_block_threads = 64;
 
 // A multiprocessor has four register files. Warps are dealt to them in turn, and get registers in eights.
 std::uint32_t registers_that_fit(std::uint32_t block_threads) {
@@ -14,6 +19,23 @@ std::uint32_t registers_that_fit(std::uint32_t block_threads) {
   constexpr std::uint32_t registers_per_file = 16384;
   const std::uint32_t warps_per_file = (block_threads - 1) / (files * simdgroup_width) + 1;
   return registers_per_file / (warps_per_file * simdgroup_width) / 8 * 8;
+}
+
+// The way to a block that starts soon after this one ends; blocks start in order, x fastest. The data of a
+// launch that fills the GPU only a few times may well be in the cache, so that gets a way that leads out of
+// the grid.
+Extent look_ahead(const Extent& groups, std::uint32_t resident_blocks) {
+  constexpr std::uint64_t fewest_waves = 8;
+  std::uint64_t blocks_per_step = 1;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (blocks_per_step * groups[axis] >= fewest_waves * resident_blocks) {
+      Extent way{};
+      way[axis] = divide_rounding_up(std::uint64_t{resident_blocks} * 3 / 2, blocks_per_step);
+      return way;
+    }
+    blocks_per_step *= groups[axis];
+  }
+  return gpu::max_grid;
 }
 
 void* as_option(std::uintptr_t value) {
@@ -48,11 +70,17 @@ PtxProgram::Module::~Module() {
 }
 
 PtxProgram::PtxProgram(SharedContext context, const CompiledKernel& kernel, LaunchFacts facts)
-    : context_(std::move(context)),
+    : BlockProgram(kernel, facts),
+      context_(std::move(context)),
       ptx_(kernel.code),
-      layout_(lay_out_ptx_block(kernel.signature, kernel.embedded_arguments)),
-      block_has_group_shape_(ptx_block_has_group_shape(facts)),
       unbounded_(*context_, ptx_, most_registers) {}
+
+gpu::LaunchPlan PtxProgram::plan(const Extent& groups, const Extent& block) const {
+  const std::uint32_t threads = block[0] * block[1] * block[2];
+  const std::uint32_t resident_blocks =
+      context_->resident_threads() / std::max(threads, fewest_block_threads);
+  return {function_for(threads), gpu::max_grid, look_ahead(groups, resident_blocks)};
+}
 
 FunctionHandle PtxProgram::function_for(std::uint32_t block_threads) const {
   if (block_threads <= unbounded_.max_threads()) return unbounded_.function();

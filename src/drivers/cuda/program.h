@@ -6,22 +6,16 @@
 #include <string>
 
 #include "drivers/cuda/context.h"
-#include "drivers/driver.h"
-#include "model/ptx_abi.h"
+#include "drivers/gpu/program.h"
 
 namespace galvan::driver::cuda {
 
 /// PTX, assembled by the driver.
-class PtxProgram final : public Program {
+class PtxProgram final : public gpu::BlockProgram {
  public:
   PtxProgram(SharedContext context, const CompiledKernel& kernel, LaunchFacts facts);
 
-  const PtxBlockLayout& layout() const { return layout_; }
-  bool block_has_group_shape() const { return block_has_group_shape_; }
-
-  /// The kernel gets all the registers that it wants. For a block so large that they do not fit, it is
-  /// assembled again with fewer.
-  FunctionHandle function_for(std::uint32_t block_threads) const;
+  gpu::LaunchPlan plan(const Extent& groups, const Extent& block) const override;
 
  private:
   class Module {
@@ -41,10 +35,12 @@ class PtxProgram final : public Program {
     int max_threads_ = 0;
   };
 
+  /// The kernel gets all the registers that it wants. For a block so large that they do not fit, it is
+  /// assembled again with fewer.
+  FunctionHandle function_for(std::uint32_t block_threads) const;
+
   SharedContext context_;
   std::string ptx_;
-  PtxBlockLayout layout_;
-  bool block_has_group_shape_;
   Module unbounded_;
   mutable std::mutex mutex_;
   mutable std::map<std::uint32_t, Module> by_register_bound_;

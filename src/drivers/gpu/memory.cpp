@@ -1,11 +1,11 @@
-#include "drivers/cuda/memory.h"
+#include "drivers/gpu/memory.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
-namespace galvan::driver::cuda {
+namespace galvan::driver::gpu {
 namespace {
 
 std::string allocating(std::size_t size) {
@@ -54,10 +54,10 @@ class DeviceMemory final : public Memory {
 class PinnedMemory final : public Memory {
  public:
   PinnedMemory(SharedContext context, std::size_t size) : context_(std::move(context)) {
-    const auto cuda = context_->enter();
-    context_->check(cuda->mem_host_alloc(&host_, size, host_alloc_device_map), allocating(size));
-    const Result mapped = cuda->mem_host_get_device_pointer(&address_, host_, 0);
-    if (mapped != Result::success) cuda->mem_free_host(host_);
+    const auto api = context_->enter();
+    context_->check(api->mem_host_alloc(&host_, size, host_alloc_device_map), allocating(size));
+    const Result mapped = api->mem_host_get_device_pointer(&address_, host_, 0);
+    if (mapped != Result::success) api->mem_free_host(host_);
     context_->check(mapped, "mapping host memory");
     std::fill_n(static_cast<std::byte*>(host_), size, std::byte{0});
   }
@@ -93,4 +93,4 @@ std::unique_ptr<Memory> wrap_memory(SharedContext context, Address address) {
   return std::make_unique<DeviceMemory>(address, std::move(context));
 }
 
-}  // namespace galvan::driver::cuda
+}  // namespace galvan::driver::gpu

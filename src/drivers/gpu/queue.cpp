@@ -1,12 +1,11 @@
-#include "drivers/cuda/queue.h"
+#include "drivers/gpu/queue.h"
 
 #include <utility>
 
-#include "drivers/cuda/graph.h"
-#include "drivers/cuda/kernel_launch.h"
-#include "drivers/cuda/memory.h"
+#include "drivers/gpu/kernel_launch.h"
+#include "drivers/gpu/memory.h"
 
-namespace galvan::driver::cuda {
+namespace galvan::driver::gpu {
 namespace {
 
 class StreamEvent final : public Event {
@@ -46,27 +45,27 @@ class Stream final : public Queue {
       : context_(std::move(context)), handle_(adopted), is_adopted_(true) {}
 
   ~Stream() override {
-    const auto cuda = context_->enter();
-    cuda->stream_synchronize(handle_);
-    if (!is_adopted_) cuda->stream_destroy(handle_);
+    const auto api = context_->enter();
+    api->stream_synchronize(handle_);
+    if (!is_adopted_) api->stream_destroy(handle_);
   }
 
   void launch(const Program& program, const Launch& launch) override {
-    const auto cuda = context_->enter();
+    const auto api = context_->enter();
     const auto stage_here = [&](std::span<const std::byte> bytes) { return stage(bytes); };
-    for_each_kernel_call(*context_, program, launch, stage_here, [&](const KernelCall& call) {
-      context_->check(cuda->launch_kernel(call.function, call.grid[0], call.grid[1], call.grid[2],
-                                          call.block[0], call.block[1], call.block[2], call.shared_bytes,
-                                          handle_, call.parameters, nullptr),
+    for_each_kernel_call(program, launch, stage_here, [&](const KernelCall& call) {
+      context_->check(api->launch_kernel(call.function, call.grid[0], call.grid[1], call.grid[2],
+                                         call.block[0], call.block[1], call.block[2], call.shared_bytes,
+                                         handle_, call.parameters, nullptr),
                       "launching a kernel");
     });
   }
 
   void copy(const Memory& from, std::size_t from_offset, Memory& to, std::size_t to_offset,
             std::size_t size) override {
-    context_->check(context_->enter()->memcpy_async(to.address() + to_offset, from.address() + from_offset,
-                                                    size, handle_),
-                    "copying a buffer");
+    context_->check(
+        context_->enter()->copy_async(to.address() + to_offset, from.address() + from_offset, size, handle_),
+        "copying a buffer");
   }
 
   void fill(Memory& memory, std::size_t offset, std::size_t size, std::byte value) override {
@@ -75,7 +74,11 @@ class Stream final : public Queue {
                     "filling a buffer");
   }
 
-  void replay(const Sequence& sequence) override { static_cast<const Graph&>(sequence).launch(handle_); }
+  void replay(const Sequence& sequence) override {
+    const auto* whole = dynamic_cast<const StreamSequence*>(&sequence);
+    if (whole == nullptr) return Queue::replay(sequence);
+    whole->launch(handle_);
+  }
 
   std::shared_ptr<Event> record() override {
     auto event = std::make_shared<StreamEvent>(context_);
@@ -96,13 +99,13 @@ class Stream final : public Queue {
  private:
   // One area serves every launch, since the copy into it runs after the launch before has ended.
   Address stage(std::span<const std::byte> bytes) {
-    const auto cuda = context_->enter();
+    const auto api = context_->enter();
     if (bytes.size() > staging_size_) {
-      context_->check(cuda->stream_synchronize(handle_), "waiting for work");
+      context_->check(api->stream_synchronize(handle_), "waiting for work");
       staging_ = allocate_memory(context_, 2 * bytes.size(), false);
       staging_size_ = 2 * bytes.size();
     }
-    context_->check(cuda->memcpy_htod_async(staging_->address(), bytes.data(), bytes.size(), handle_),
+    context_->check(api->memcpy_htod_async(staging_->address(), bytes.data(), bytes.size(), handle_),
                     "copying inline bytes");
     return staging_->address();
   }
@@ -125,4 +128,4 @@ std::unique_ptr<Queue> adopt_stream(SharedContext context, StreamHandle stream) 
   return std::make_unique<Stream>(std::move(context), stream);
 }
 
-}  // namespace galvan::driver::cuda
+}  // namespace galvan::driver::gpu

@@ -3,10 +3,10 @@
 #include <cstddef>
 #include <memory>
 
-#include "drivers/cuda/context.h"
 #include "drivers/driver.h"
+#include "drivers/gpu/context.h"
 
-namespace galvan::driver::cuda {
+namespace galvan::driver::gpu {
 
 /// Zeroed memory: on the GPU, or, if `host_visible`, pinned host memory that kernels reach over the bus.
 std::unique_ptr<Memory> allocate_memory(SharedContext context, std::size_t size, bool host_visible);
@@ -14,4 +14,4 @@ std::unique_ptr<Memory> allocate_memory(SharedContext context, std::size_t size,
 /// Memory on the GPU that stays the caller's.
 std::unique_ptr<Memory> wrap_memory(SharedContext context, Address address);
 
-}  // namespace galvan::driver::cuda
+}  // namespace galvan::driver::gpu

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <functional>
+#include <span>
+
+/// For the tests of a driver against a stand-in for its vendor's library.
+namespace galvan::test {
+
+/// A library starts once in a process, and a fault is for good, so such tests get a process each.
+inline void in_new_process(const std::function<testing::AssertionResult()>& test) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto run = [&] {
+    const testing::AssertionResult result = test();
+    std::fputs(result.message(), stderr);
+    std::_Exit(result ? 0 : 1);
+  };
+  EXPECT_EXIT(run(), testing::ExitedWithCode(0), "");
+}
+
+/// Whether the bytes of `value` are somewhere in a launch's parameters.
+template <typename T>
+bool holds(std::span<const std::byte> parameters, const T& value) {
+  return !std::ranges::search(parameters, std::as_bytes(std::span(&value, 1))).empty();
+}
+
+/// What the last parameter points to. A stand-in's memory is the host's.
+inline int& last_pointee(std::span<const std::byte> parameters) {
+  int* pointer = nullptr;
+  std::memcpy(static_cast<void*>(&pointer), parameters.last(8).data(), 8);
+  return *pointer;
+}
+
+}  // namespace galvan::test
