@@ -17,6 +17,8 @@ namespace {
 using clang::Token;
 namespace tok = clang::tok;
 
+// Over half of these are the library's.
+constexpr std::size_t usual_tokens = 120'000;
 constexpr std::size_t max_tokens = 8'000'000;
 constexpr std::size_t max_expansions = 4'000'000;
 constexpr std::size_t max_includes = 100'000;
@@ -163,6 +165,7 @@ std::vector<Token> preprocess(clang::Preprocessor& preprocessor) {
 
   NestingLimits nesting;
   std::vector<Token> tokens;
+  tokens.reserve(usual_tokens);
   while (!engine.hasFatalErrorOccurred() && (tokens.empty() || tokens.back().isNot(tok::eof))) {
     preprocessor.Lex(tokens.emplace_back());
     const char* const problem =

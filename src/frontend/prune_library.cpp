@@ -17,16 +17,25 @@ namespace tok = clang::tok;
 /// A declaration at namespace scope, or a namespace's opening or closing, or a pragma.
 struct Item {
   Tokens tokens;
-  /// Null unless it declares exactly one name.
+  /// The one name without which it is of no use. Null if there is none such.
   const IdentifierInfo* name = nullptr;
   bool is_needed = false;
 };
+
+/// In `operator*(matrix<T> a, ...)`, that is `matrix`: nothing calls the operator without it. `tokens` start
+/// after the keyword.
+const IdentifierInfo* operand_template(Tokens tokens) {
+  const bool has_one = tokens.size() > 3 && tokens[1].is(tok::l_paren) && tokens[2].is(tok::identifier) &&
+                       tokens[3].is(tok::less);
+  return has_one ? tokens[2].getIdentifierInfo() : nullptr;
+}
 
 /// The declared name is the last identifier outside brackets before the parameters, value, bases or body.
 Item read_declaration(Tokens tokens) {
   Item item;
   bool in_head = true;
   bool is_function = false;
+  bool is_type_or_template = false;
   bool has_one_name = true;
   int angles = 0;
   std::size_t length = 0;
@@ -38,9 +47,15 @@ Item read_declaration(Tokens tokens) {
     if (in_head && token.is(tok::less)) ++angles;
     if (in_head && token.isOneOf(tok::greater, tok::greatergreater)) angles -= token.is(tok::greater) ? 1 : 2;
     if (angles != 0) continue;
-    if (token.isOneOf(tok::comma, tok::kw_enum, tok::kw_operator, tok::kw_namespace)) has_one_name = false;
+    is_type_or_template |= token.isOneOf(tok::kw_using, tok::kw_struct, tok::kw_class, tok::kw_template);
+    // After the head of one of those, a comma is among template arguments or bases.
+    const bool starts_another = token.is(tok::comma) && (in_head || !is_type_or_template);
+    const bool is_unscoped_enum =
+        token.is(tok::kw_enum) && length < tokens.size() && tokens[length].isNot(tok::kw_class);
+    if (starts_another || is_unscoped_enum || token.is(tok::kw_namespace)) has_one_name = false;
     if (!in_head) continue;
     if (token.is(tok::identifier)) item.name = token.getIdentifierInfo();
+    if (token.is(tok::kw_operator)) item.name = operand_template(tokens.drop_front(length));
     is_function = token.is(tok::kw_operator) || (token.is(tok::l_paren) && follows_name);
     in_head = !is_function && !token.isOneOf(tok::equal, tok::colon, tok::l_brace);
   }

@@ -93,6 +93,11 @@ TEST(Source, ThreadsShareALibrary) {
   }
 }
 
+TEST(Source, GetsWhatItUsesOfTheLibraryWithoutNamingIt) {
+  EXPECT_NO_THROW(parse("kernel void k(device int* sum) { for (int x : {1, 2}) *sum += x; }").check());
+  EXPECT_NO_THROW(parse("kernel void k(device simdgroup_float8x8* m) { auto a = m[0]; a = a * a; }").check());
+}
+
 TEST(Source, NoIncludeFolderShadowsTheLibrary) {
   const TemporaryFolder folder;
   for (const char* name : {"metal_stdlib", "metal_math", "__galvan_vectors"})
