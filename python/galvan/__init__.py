@@ -7,11 +7,13 @@ from ._native import (
     Device,
     DeviceLimits,
     Finding,
+    PoolStatistics,
     best_available,
     cuda_if_available,
     metal_if_available,
     select_device,
 )
+from ._recording import Recording, record
 from ._sanitizer import sanitize
 from ._shader import ShaderKernel, ShaderLibrary, compile_shader
 
@@ -23,6 +25,8 @@ __all__ = [
     "Error",
     "Finding",
     "MetalKernel",
+    "PoolStatistics",
+    "Recording",
     "SanitizerError",
     "ShaderKernel",
     "ShaderLibrary",
@@ -32,6 +36,7 @@ __all__ = [
     "metal_if_available",
     "metal_kernel",
     "mlx",
+    "record",
     "sanitize",
     "select_device",
 ]

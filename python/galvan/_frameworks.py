@@ -1,13 +1,26 @@
 """What Galvan must know of each array library. None of them is imported before its caller has imported it."""
 
+import functools
 import importlib
 import sys
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy
 
-from ._native import Array, Device
+from ._native import Array, Device, host_address_of
+
+
+class Probes(NamedTuple):
+    """Quick ways to read arrays of one type."""
+
+    address: Callable[[Any], int]
+    size: Callable[[Any], int]
+    # Arrays that agree in these have one dtype and device, and are alike in being contiguous.
+    layout: Sequence[Callable[[Any], object]]
+    # What else decides whether an array may be passed.
+    state: Sequence[Callable[[Any], object]] = ()
 
 
 class _Exported:
@@ -28,6 +41,8 @@ class Framework:
 
     # Whether its allocator follows `stream`, so that memory may be dropped while a kernel is still queued.
     is_stream_ordered = False
+    # Whether an array that it has handed out may change afterwards.
+    has_mutable_arrays = False
 
     def __init__(self, module: Any) -> None:
         self.module = module
@@ -41,6 +56,13 @@ class Framework:
     def stream(self, device: Device) -> tuple[int, object]:
         """The CUDA stream on which a view's data is ready, and the object that keeps that stream alive."""
         return 0, None
+
+    def stream_probe(self, device: Device) -> Callable[[], object]:
+        """A quick function whose result changes when `stream`'s does."""
+        return functools.partial(self.stream, device)
+
+    def probes(self, value: Any) -> Probes | None:
+        return None
 
     def compact(self, value: Any) -> Any:
         """An equal array that is cheaper for a kernel that needs row-contiguous data."""
@@ -60,6 +82,8 @@ class Framework:
 class NumPy(Framework):
     # NumPy's DLPack has no bfloat16, so ml_dtypes' travels as uint16.
 
+    has_mutable_arrays = True
+
     def view(self, value: Any) -> Array:
         if not (value.dtype.isnative and value.flags.aligned):
             raise TypeError("the array is misaligned, or its bytes are swapped")
@@ -70,6 +94,11 @@ class NumPy(Framework):
     def is_writable(self, value: Any) -> bool:
         return bool(value.flags.writeable)
 
+    def probes(self, value: Any) -> Probes:
+        layout = [attrgetter("dtype"), attrgetter("flags.c_contiguous")]
+        state = [attrgetter("flags.aligned"), attrgetter("flags.writeable")]
+        return Probes(host_address_of, attrgetter("size"), layout, state)
+
     def adopt(self, array: Array) -> Any:
         if array.dtype != "bfloat16":
             return super().adopt(array)
@@ -79,6 +108,7 @@ class NumPy(Framework):
 
 class PyTorch(Framework):
     is_stream_ordered = True
+    has_mutable_arrays = True
 
     def view(self, value: Any) -> Array:
         if value.is_conj() or value.is_neg():
@@ -88,6 +118,17 @@ class PyTorch(Framework):
     def stream(self, device: Device) -> tuple[int, object]:
         stream = self.module.cuda.current_stream(device.index)
         return stream.cuda_stream, stream
+
+    def stream_probe(self, device: Device) -> Callable[[], object]:
+        # The public function takes longer than a launch.
+        raw_stream = getattr(self.module._C, "_cuda_getCurrentRawStream", None)
+        return functools.partial(raw_stream, device.index) if raw_stream else super().stream_probe(device)
+
+    def probes(self, value: Any) -> Probes:
+        tensor = self.module.Tensor
+        layout = [attrgetter("dtype"), attrgetter("device"), tensor.is_contiguous]
+        state = [tensor.is_neg, tensor.is_conj] if value.is_complex() else [tensor.is_neg]
+        return Probes(tensor.data_ptr, tensor.numel, layout, state)
 
     def compact(self, value: Any) -> Any:
         return value.contiguous()
@@ -101,6 +142,7 @@ class PyTorch(Framework):
 
 class CuPy(Framework):
     is_stream_ordered = True
+    has_mutable_arrays = True
 
     def view(self, value: Any) -> Array:
         return Array.view_of(value.__dlpack__(stream=-1))
@@ -108,6 +150,14 @@ class CuPy(Framework):
     def stream(self, device: Device) -> tuple[int, object]:
         stream = self.module.cuda.get_current_stream(device.index)
         return stream.ptr, stream
+
+    def stream_probe(self, device: Device) -> Callable[[], object]:
+        return functools.partial(self.module.cuda.get_current_stream, device.index)
+
+    def probes(self, value: Any) -> Probes:
+        contiguous = "_c_contiguous" if hasattr(value, "_c_contiguous") else "flags.c_contiguous"
+        layout = [attrgetter(name) for name in ("dtype", "data.device_id", contiguous)]
+        return Probes(attrgetter("data.ptr"), attrgetter("size"), layout)
 
     def compact(self, value: Any) -> Any:
         return value.copy(order="C")

@@ -10,6 +10,7 @@ import numpy
 from ._frameworks import NUMPY, framework_of
 from ._native import Array, Device, Kernel, LaunchOptions, PreparedLaunch
 from ._placement import Operand, Placement, operand_of
+from ._recording import current_launches, submit
 from ._sanitizer import sanitizer_for
 from ._values import MATH_MODES, dtype_name, extents, integers, with_origin
 
@@ -110,12 +111,17 @@ class MetalKernel:
             source = self._kernel.source(arguments, options)
             print(f"Generated source code for `{self._name}`:\n```\n{source}\n```")
         launch = self._kernel.prepare(placement.device, arguments, options)
-        results = _run(launch, placement, arguments, outputs)
+        if current_launches.get() is None:
+            results = _run(launch, placement, arguments, outputs)
+        else:
+            results = _record(launch, placement, operands, arguments, outputs, failure)
         return placement.framework.as_results(results, [each.value for each in operands])
 
     def _read(self, value: object, subject: str) -> Operand | _Scalar:
         given = _read_input(value, subject)
-        if isinstance(given, Operand) and self._row_contiguous and not given.array.is_row_contiguous:
+        # A recording must hold the copy too, so there it is left to the launch.
+        wants_copy = self._row_contiguous and current_launches.get() is None
+        if isinstance(given, Operand) and wants_copy and not given.array.is_row_contiguous:
             return operand_of(given.framework.compact(given.value), subject)
         return given
 
@@ -136,6 +142,31 @@ def _run(
             return results
     arrays = launch.run(placement.queue, inputs)
     return [framework.adopt(each if placement.device == home else each.copy_to(home)) for each in arrays]
+
+
+def _record(
+    launch: PreparedLaunch,
+    placement: Placement,
+    operands: Sequence[Operand],
+    inputs: Sequence[Array | _Scalar],
+    outputs: Sequence[tuple[str, Sequence[int]]],
+    failure: str,
+) -> list[Any]:
+    framework = placement.framework
+    if not framework.has_mutable_arrays:
+        raise TypeError(
+            f"{failure}: each replay writes the outputs, so they are NumPy's, PyTorch's or CuPy's"
+        )
+    results = [
+        framework.allocate(dtype, shape, placement.home)
+        if placement.is_on_callers_stream
+        else framework.adopt(Array.zeros(placement.home, dtype, shape))
+        for dtype, shape in outputs
+    ]
+    written = [operand_of(result, failure) for result in results]
+    views = [each.array for each in written]
+    submit(placement, [*operands, *written], lambda queue, wait: launch.run_into(queue, inputs, views, wait))
+    return results
 
 
 def _read_operands(

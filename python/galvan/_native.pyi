@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias, final
 
 _Extents: TypeAlias = tuple[int, int, int]
@@ -17,6 +17,17 @@ class DeviceLimits:
     def max_inline_bytes(self) -> int: ...
     @property
     def max_buffer_bytes(self) -> int: ...
+
+@final
+class PoolStatistics:
+    @property
+    def idle_bytes(self) -> int: ...
+    @property
+    def peak_allocated_bytes(self) -> int: ...
+    @property
+    def hits(self) -> int: ...
+    @property
+    def misses(self) -> int: ...
 
 @final
 class Device:
@@ -51,6 +62,8 @@ class Device:
     def allocated_bytes(self) -> int: ...
     @property
     def limits(self) -> DeviceLimits: ...
+    def pool_statistics(self) -> PoolStatistics: ...
+    def release_pool(self) -> None: ...
 
 def best_available() -> Device: ...
 def cuda_if_available(index: int = 0) -> Device: ...
@@ -62,7 +75,12 @@ class Queue:
     def __init__(self, device: Device, /) -> None: ...
     @staticmethod
     def on_cuda_stream(device: Device, stream: int, owner: object) -> Queue: ...
+    def replay(self, recording: Recording, wait: bool, /) -> None: ...
     def synchronize(self) -> None: ...
+
+@final
+class Recording:
+    def __init__(self, device: Device, commands: Callable[[Queue], None], /) -> None: ...
 
 @final
 class Finding:
@@ -91,6 +109,8 @@ class SanitizerOptions:
 class Array:
     @staticmethod
     def view_of(exporter: object, dtype: str | None = None) -> Array: ...
+    @staticmethod
+    def zeros(device: Device, dtype: str, shape: Sequence[int], /) -> Array: ...
     @property
     def dtype(self) -> str: ...
     @property
@@ -158,6 +178,7 @@ class Pipeline:
     def max_threads_per_threadgroup(self) -> int: ...
     @property
     def static_threadgroup_memory_bytes(self) -> int: ...
+    def default_group(self, grid: _Extents, rank: int, /) -> _Extents: ...
     def dispatch(
         self,
         queue: Queue,
@@ -168,3 +189,45 @@ class Pipeline:
         wait: bool,
         /,
     ) -> None: ...
+
+def host_address_of(array: object, /) -> int: ...
+
+@final
+class ArrayReader:
+    def __init__(
+        self,
+        example: object,
+        view: Array,
+        address: Callable[[Any], int],
+        size: Callable[[Any], int],
+        layout: Sequence[Callable[[Any], object]],
+        state: Sequence[Callable[[Any], object]],
+        /,
+    ) -> None: ...
+
+@final
+class Shortcut:
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        queue: Queue,
+        wait: bool,
+        conditions: Sequence[Callable[[], object]],
+        count: int,
+        slots: Sequence[tuple[int, type, ArrayReader | Callable[[Any], bytes] | None]],
+        casts: object,
+        device: object,
+    ) -> None: ...
+
+class Launcher:
+    def __call__(
+        self,
+        *args: Any,
+        threads: int | Sequence[int] | None = None,
+        group_size: int | Sequence[int] | None = None,
+        arg_casts: str | Mapping[int, str] | None = None,
+        error_buf_idx: int | None = None,
+        device: Device | str | None = None,
+        sanitize: bool = False,
+    ) -> None: ...
+    def _add_shortcut(self, shortcut: Shortcut, /) -> None: ...

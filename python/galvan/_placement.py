@@ -3,7 +3,7 @@
 import functools
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ._frameworks import NUMPY, Framework, framework_of
@@ -54,9 +54,13 @@ def device_named(device: object) -> Device:
     return device if isinstance(device, Device) else _open_device(str(device))
 
 
+def _device_setting() -> str | None:
+    return os.environ.get("GALVAN_DEVICE")
+
+
 def default_device() -> Device:
     """For data in host memory."""
-    name = os.environ.get("GALVAN_DEVICE")
+    name = _device_setting()
     return _open_device(name) if name else CPU
 
 
@@ -99,6 +103,17 @@ class Placement:
         self.queue = _queue(self.device)
         for library, place in {(each.framework, each.device) for each in operands if each.device.is_cuda}:
             _queue(place, *library.stream(place)).synchronize()
+
+    def conditions(self) -> list[Callable[[], object]] | None:
+        """Functions whose results must stay the same for like arrays to be placed alike.
+
+        None if placing them takes work each time.
+        """
+        if self.is_on_callers_stream:
+            return [self.framework.stream_probe(self.device)]
+        # A child of fork needs another queue.
+        own_queue = functools.partial(_queues.get, (CPU, None))
+        return [_device_setting, own_queue] if self.device == CPU else None
 
     def bring(self, operand: Operand) -> Array:
         """The operand's own memory if that is on the device, and otherwise a copy."""

@@ -10,10 +10,12 @@ from typing import Any
 import numpy
 
 from ._errors import Error
-from ._native import Array, Device, Library, Pipeline
+from ._native import Array, Device, Launcher, Library, Pipeline
 from ._placement import Operand, Placement, default_device, operand_of
+from ._recording import current_launches, submit
 from ._sanitizer import sanitizer_for
-from ._shader_arguments import Parameter, check_array, encode_numbers, is_number
+from ._shader_arguments import Parameter, cast_for, check_array, encode_numbers, is_number
+from ._shortcuts import make_shortcut
 from ._values import MATH_MODES, extents, integers, with_origin
 
 # The layout of PyTorch's `c10::metal::ErrorMessages`.
@@ -28,10 +30,15 @@ class _UnknownKernelError(AttributeError, Error):
     """PyTorch raises a RuntimeError, and `hasattr` needs an AttributeError."""
 
 
-class ShaderKernel:
-    """One kernel of a `ShaderLibrary`."""
+class ShaderKernel(Launcher):
+    """One kernel of a `ShaderLibrary`.
+
+    A call runs `threads` threads, by default one for each element of the first array. Argument i goes to
+    buffer i. Arrays are passed as they are, and are written in place.
+    """
 
     def __init__(self, library: Library, name: str) -> None:
+        super().__init__()
         self._library = library
         self._name = name
         self._failure = f"cannot launch '{name}'"
@@ -50,7 +57,7 @@ class ShaderKernel:
     def static_thread_group_memory_length(self) -> int:
         return self._pipeline(default_device()).static_threadgroup_memory_bytes
 
-    def __call__(
+    def _launch(
         self,
         *args: Any,
         threads: int | Sequence[int] | None = None,
@@ -60,10 +67,7 @@ class ShaderKernel:
         device: Device | str | None = None,
         sanitize: bool = False,
     ) -> None:
-        """Runs `threads` threads, by default one for each element of the first array.
-
-        Argument i goes to buffer i. Arrays are passed as they are, and are written in place.
-        """
+        """Takes each call that no shortcut does."""
         arguments = self._read_arguments(args, arg_casts, error_buf_idx)
         direct = [each for each in arguments.values() if isinstance(each, Operand)]
         listed = [one for each in arguments.values() if isinstance(each, list) for one in each]
@@ -72,13 +76,15 @@ class ShaderKernel:
                 raise ValueError(f"{self._failure}: it has no array argument, so it needs `threads`")
             threads = direct[0].array.size
         if error_buf_idx is not None:
+            if current_launches.get() is not None:
+                raise ValueError(f"{self._failure}: a launch with error_buf_idx cannot be recorded")
             messages = numpy.zeros(1, _MESSAGES)
             arguments[error_buf_idx] = log = operand_of(messages.view(numpy.uint8), "the error buffer")
             direct.append(log)
 
         placement = Placement(direct + listed, device)
         pipeline = self._pipeline(placement.device, sanitize)
-        group = self._group(threads, group_size, pipeline.max_threads_per_threadgroup)
+        group = self._group(threads, group_size, pipeline)
         written_copies = self._written_copies(arguments, placement.device)
         # An array that is passed twice is copied once, so that its parameters still share memory.
         placed = {
@@ -87,10 +93,20 @@ class ShaderKernel:
         slots = [(slot, _bind(each, placed)) for slot, each in arguments.items()]
         indirect = [placed[id(each.value)] for each in listed]
         grid = extents(threads, f"{self._failure}: threads")
-        pipeline.dispatch(placement.queue, slots, indirect, grid, group, not placement.is_on_callers_stream)
+        submit(
+            placement,
+            direct + listed,
+            lambda queue, wait: pipeline.dispatch(queue, slots, indirect, grid, group, wait),
+        )
 
         for operand in written_copies:
             operand.array.copy_from(placed[id(operand.value)])
+        if error_buf_idx is None and not sanitize:
+            shortcut = make_shortcut(
+                pipeline, placement, self._parameters, args, arguments, arg_casts, device
+            )
+            if shortcut is not None:
+                self._add_shortcut(shortcut)
         if error_buf_idx is not None and messages["count"][0] != 0:
             file, function, text, line = messages["messages"][0, 0].item()
             raise Error(f"{file.decode()}:{line}: in {function.decode()}: {text.decode(errors='replace')}")
@@ -124,8 +140,7 @@ class ShaderKernel:
             if is_list and not value:
                 raise ValueError(f"{subject}: the list is empty")
             if is_number(value[0] if is_list else value):
-                cast = casts if casts is None or isinstance(casts, str) else casts.get(slot)
-                arguments[slot] = encode_numbers(parameter, value, cast, subject)
+                arguments[slot] = encode_numbers(parameter, value, cast_for(slot, casts), subject)
             elif is_list:
                 if parameter.dtype not in ("", "uint64", "int64"):
                     raise TypeError(f"{subject}: a list of arrays gives pointers, not {parameter.type_name}")
@@ -136,11 +151,11 @@ class ShaderKernel:
         return arguments
 
     def _group(
-        self, threads: int | Sequence[int], given: int | Sequence[int] | None, limit: int
+        self, threads: int | Sequence[int], given: int | Sequence[int] | None, pipeline: Pipeline
     ) -> tuple[int, int, int]:
         grid = integers(threads, f"{self._failure}: threads")
         if given is None:
-            return max(1, min(grid[0], limit)) if len(grid) == 1 else limit, 1, 1
+            return pipeline.default_group(extents(grid, f"{self._failure}: threads"), len(grid))
         subject = f"{self._failure}: group_size"
         if len(group := integers(given, subject)) != len(grid):
             raise ValueError(f"{subject}: expected {len(grid)} extents, as `threads` has, found {len(group)}")

@@ -1,6 +1,6 @@
 """Checks PyTorch-style arguments against a kernel's parameters, and turns numbers into bytes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy
@@ -50,6 +50,10 @@ def check_array(parameter: Parameter, operand: Operand, subject: str) -> None:
 
 def is_number(value: object) -> bool:
     return isinstance(value, int | float | numpy.integer | numpy.floating | numpy.bool_)
+
+
+def cast_for(slot: int, casts: str | Mapping[int, str] | None) -> str | None:
+    return casts if casts is None or isinstance(casts, str) else casts.get(slot)
 
 
 def encode_numbers(parameter: Parameter, value: Any, cast: str | None, subject: str) -> bytes:

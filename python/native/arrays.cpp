@@ -84,6 +84,12 @@ DType dtype_named(std::string_view name) {
 void bind_arrays(nb::module_& module) {
   nb::class_<View>(module, "Array")
       .def_static("view_of", &view_of, "exporter"_a, "dtype"_a = nb::none())
+      .def_static("zeros",
+                  [](const Device& device, std::string_view dtype, std::vector<std::int64_t> shape) {
+                    const DType element = dtype_named(dtype);
+                    const nb::gil_scoped_release released;
+                    return View{{device, element, std::move(shape)}};
+                  })
       .def_prop_ro("dtype", [](const View& self) { return to_string(self.array.dtype()); })
       .def_prop_ro("size", [](const View& self) { return self.array.layout().size(); })
       .def_prop_ro("device", [](const View& self) { return self.array.buffer().device(); })

@@ -6,7 +6,6 @@ namespace {
 using namespace nb::literals;
 
 // The forms in which Python passes things.
-using Extents = std::array<std::int64_t, 3>;
 using Text = std::tuple<std::string, std::string, std::uint32_t>;
 using Operands = std::vector<std::pair<std::string, std::optional<std::string>>>;
 using Value = std::variant<std::int64_t, std::uint64_t, double>;
@@ -20,10 +19,6 @@ auto map(const Range& items, Function convert) {
   results.reserve(items.size());
   for (const auto& item : items) results.push_back(convert(item));
   return results;
-}
-
-Size to_size(const Extents& extents) {
-  return {extents[0], extents[1], extents[2]};
 }
 
 Operand to_operand(const Operands::value_type& operand) {
@@ -87,19 +82,6 @@ void make_options(LaunchOptions<>* self, const Outputs& outputs, const Extents& 
                              sanitizer};
 }
 
-/// Waiting here, and not in a call of its own, leaves an interrupt no moment at which to free memory in use.
-template <typename Function>
-void submit(const Queue& queue, bool wait, Function enqueue) {
-  const nb::gil_scoped_release released;
-  try {
-    enqueue();
-  } catch (const Error&) {
-    if (wait) queue.synchronize();
-    throw;
-  }
-  if (wait) queue.synchronize();
-}
-
 void bind_contracts(nb::module_& module) {
   nb::class_<LaunchOptions<>>(module, "LaunchOptions")
       .def("__init__", &make_options, "outputs"_a, "grid"_a, "threadgroup"_a, "templates"_a,
@@ -135,8 +117,7 @@ Argument to_argument(const std::variant<const View*, nb::bytes>& value) {
     const Array& array = (*view)->array;
     return array.buffer().slice(array.offset() * size_of(array.dtype()));
   }
-  const auto& bytes = std::get<nb::bytes>(value);
-  return Argument::bytes({static_cast<const std::byte*>(bytes.data()), bytes.size()});
+  return python::to_argument(std::get<nb::bytes>(value));
 }
 
 void dispatch(const Pipeline& pipeline, const Queue& queue,
@@ -192,6 +173,8 @@ void bind_libraries(nb::module_& module) {
           "device"_a, "library"_a, "kernel"_a, "sanitizer"_a.none(), ReleaseGil())
       .def_prop_ro("max_threads_per_threadgroup", &Pipeline::max_threads_per_threadgroup)
       .def_prop_ro("static_threadgroup_memory_bytes", &Pipeline::static_threadgroup_memory_bytes)
+      .def("default_group", [](const Pipeline& self, const Extents& grid,
+                               std::size_t rank) { return default_group(self, {grid, rank}).extents; })
       .def("dispatch", &dispatch);
 }
 

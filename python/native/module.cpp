@@ -71,6 +71,9 @@ void bind_devices(nb::module_& module) {
       .def_prop_ro("recommended_working_set", &Device::recommended_working_set)
       .def_prop_ro("allocated_bytes", &Device::allocated_bytes)
       .def_prop_ro("limits", &Device::limits)
+      .def("pool_statistics", &Device::pool_statistics, ReleaseGil())
+      .def("release_pool", &Device::release_pool, ReleaseGil(),
+           "Gives the pool's idle memory back to the system.")
       .def("__eq__", &Device::operator==, nb::is_operator())
       .def("__hash__", [](const Device& self) { return std::hash<DeviceId>{}(self.id()); })
       .def("__str__", [](const Device& self) { return to_string(self.id()); })
@@ -82,6 +85,12 @@ void bind_devices(nb::module_& module) {
       .def_ro("max_threadgroup_memory_bytes", &DeviceLimits::max_threadgroup_memory_bytes)
       .def_ro("max_inline_bytes", &DeviceLimits::max_inline_bytes)
       .def_ro("max_buffer_bytes", &DeviceLimits::max_buffer_bytes);
+
+  nb::class_<PoolStatistics>(module, "PoolStatistics")
+      .def_ro("idle_bytes", &PoolStatistics::idle_bytes)
+      .def_ro("peak_allocated_bytes", &PoolStatistics::peak_allocated_bytes)
+      .def_ro("hits", &PoolStatistics::hits)
+      .def_ro("misses", &PoolStatistics::misses);
 
   module.def("best_available", &best_available, ReleaseGil());
   module.def("cuda_if_available", &cuda_if_available, "index"_a = 0, ReleaseGil());
@@ -97,7 +106,12 @@ void bind_devices(nb::module_& module) {
             return Queue::on_cuda_stream(device, reinterpret_cast<void*>(stream));
           },
           "device"_a, "stream"_a, "owner"_a.none(), nb::keep_alive<0, 3>())
+      .def("replay", [](const Queue& self, const Recording& recording,
+                        bool wait) { submit(self, wait, [&] { self.replay(recording); }); })
       .def("synchronize", &Queue::synchronize, ReleaseGil());
+
+  nb::class_<Recording>(module, "Recording")
+      .def(nb::init<const Device&, const std::function<void(Queue)>&>(), ReleaseGil());
 }
 
 void bind_sanitizer(nb::module_& module) {
@@ -122,6 +136,15 @@ void bind_sanitizer(nb::module_& module) {
 }
 
 }  // namespace
+
+void raise_in_python(const std::exception_ptr& thrown) noexcept try {
+  translate(thrown, nullptr);
+} catch (nb::python_error& error) {
+  error.restore();
+} catch (const std::exception& error) {
+  PyErr_SetString(PyExc_RuntimeError, error.what());
+}
+
 }  // namespace galvan::python
 
 NB_MODULE(_native, module) {
@@ -132,4 +155,6 @@ NB_MODULE(_native, module) {
   galvan::python::bind_sanitizer(module);
   galvan::python::bind_arrays(module);
   galvan::python::bind_kernels(module);
+  galvan::python::bind_array_readers(module);
+  galvan::python::bind_shortcuts(module);
 }

@@ -87,6 +87,54 @@ def test_both_conventions_follow_the_current_stream() -> None:
     assert torch.equal(result, expected)
 
 
+def test_later_calls_see_new_tensors_streams_and_layouts() -> None:
+    addresses = torch.zeros(2, dtype=torch.int64, device="cuda")
+    for stream in (torch.cuda.current_stream(), torch.cuda.Stream(), torch.cuda.Stream()):
+        with torch.cuda.stream(stream):
+            for size in (1000, 10, 500):
+                torch.cuda._sleep(DELAY_CYCLES // 10)
+                x, y = ramp(), torch.ones(size, device="cuda")
+                SHADER.add(y, x, 2.0, addresses)
+                assert torch.equal(y, 1 + 2 * x[:size])
+                assert addresses.tolist() == [x.data_ptr(), y.data_ptr()]
+    SHADER.add(y, x.cpu(), 1.0, addresses)
+    assert torch.equal(y, 1 + 3 * x[:500])
+    with pytest.raises(TypeError, match="found float16"):
+        SHADER.add(y, x.half(), 1.0, addresses)
+    with pytest.raises(TypeError, match="lazy view"):
+        SHADER.add(y, torch._neg_view(x), 1.0, addresses)
+
+
+def test_later_calls_see_new_cupy_arrays_and_streams() -> None:
+    addresses = cupy.zeros(2, cupy.int64)
+    for stream in (cupy.cuda.Stream.null, cupy.cuda.Stream(non_blocking=True)):
+        with stream, torch.cuda.stream(torch.cuda.ExternalStream(stream.ptr)):
+            for size in (1000, 10, 500):
+                torch.cuda._sleep(DELAY_CYCLES // 10)
+                x, y = cupy.full(1001, 3, cupy.float32)[1:], cupy.ones(size, cupy.float32)
+                SHADER.add(y, x, 2.0, addresses)
+                assert y.tolist() == [7] * size
+                assert addresses.tolist() == [x.data.ptr, y.data.ptr]
+
+
+def test_a_replay_follows_the_current_stream() -> None:
+    x, z = torch.zeros(1000, device="cuda"), torch.ones(1000, device="cuda")
+    addresses = torch.zeros(2, dtype=torch.int64, device="cuda")
+    with galvan.record() as recording:
+        y, _ = triple(x.reshape(20, 50).T, init_value=7)
+        SHADER.add(z, y, 1.0, addresses)
+        with pytest.raises(ValueError, match="all on CUDA:0, but this has CPU"):
+            SHADER.add(z, ramp("cpu"), 1.0, addresses)
+    values = ramp()
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(DELAY_CYCLES)
+        x.copy_(values)
+        recording.replay()
+        recording.replay()
+        assert torch.equal(z, 1 + 6 * values.reshape(20, 50).T.flatten())
+
+
 def test_a_transposed_tensor_and_an_initial_value() -> None:
     x = ramp().reshape(20, 50).T
     y, _ = triple(x, init_value=7)
