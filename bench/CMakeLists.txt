@@ -44,3 +44,5 @@ add_custom_target(galvan-bench ALL
   DEPENDS galvan-bench-worker)
 
 add_test(NAME bench COMMAND galvan-bench-worker galvan cpu 0.002 copy saxpy softmax_f16 histogram)
+
+add_subdirectory(latency)

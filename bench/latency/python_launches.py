@@ -1,0 +1,113 @@
+"""Times a tiny launch from Python: with NumPy, and on CUDA with PyTorch and CuPy beside a RawKernel."""
+
+import importlib
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+import galvan
+
+THREADS, GROUP = 1024, 256
+ROUNDS, LAUNCHES, RECORDED = 31, 2000, 100
+
+LIBRARY = galvan.compile_shader("""
+    kernel void saxpy(device const float* x, device float* y, constant float& a,
+                      uint i [[thread_position_in_grid]]) {
+      y[i] += a * x[i];
+    }""")
+TWIN = """
+    extern "C" __global__ void saxpy(const float* x, float* y, float a) {
+      const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+      y[i] += a * x[i];
+    }"""
+# Small integers, so that every sum is exact.
+X = np.random.default_rng(0).integers(16, size=THREADS).astype(np.float32)
+
+
+@dataclass
+class Contender:
+    name: str
+    peer: str
+    # Makes LAUNCHES launches, which add to the arrays of `ys` in turn.
+    run: Callable[[], None]
+    ys: list[Any]
+    samples: list[float] = field(default_factory=list)
+
+
+def with_galvan(library: str, array_of: Callable[[Any], Any], peer: str) -> list[Contender]:
+    x, y, z, replayed = array_of(X), array_of(0 * X), array_of(0 * X), array_of(0 * X)
+
+    # The output changes from call to call, so that nothing is gained from seeing one array again.
+    def launch() -> None:
+        for _ in range(LAUNCHES // 2):
+            LIBRARY.saxpy(x, y, 1.0, threads=THREADS, group_size=GROUP)
+            LIBRARY.saxpy(x, z, 1.0, threads=THREADS, group_size=GROUP)
+
+    with galvan.record() as recording:
+        for _ in range(RECORDED):
+            LIBRARY.saxpy(x, replayed, 1.0, threads=THREADS, group_size=GROUP)
+
+    def replay() -> None:
+        for _ in range(LAUNCHES // RECORDED):
+            recording.replay()
+
+    name = f"Galvan, {library}"
+    return [
+        Contender(name, peer, launch, [y, z]),
+        Contender(f"Replays of {RECORDED}, {library}", name, replay, [replayed]),
+    ]
+
+
+def with_raw_kernel(cupy: Any) -> Contender:
+    saxpy = cupy.RawKernel(TWIN, "saxpy")
+    x, y, z, one = cupy.asarray(X), cupy.asarray(0 * X), cupy.asarray(0 * X), np.float32(1)
+    grid, block = (THREADS // GROUP,), (GROUP,)
+
+    def launch() -> None:
+        for _ in range(LAUNCHES // 2):
+            saxpy(grid, block, (x, y, one))
+            saxpy(grid, block, (x, z, one))
+
+    return Contender("RawKernel", "", launch, [y, z])
+
+
+def compare(title: str, contenders: list[Contender], wait: Callable[[], None]) -> None:
+    for round_ in range(1 + ROUNDS):
+        for each in contenders:
+            wait()
+            start = time.perf_counter()
+            each.run()
+            wait()
+            if round_ > 0:
+                each.samples.append((time.perf_counter() - start) / LAUNCHES)
+    medians = {each.name: statistics.median(each.samples) for each in contenders}
+    print(f"{title}: one launch of {LAUNCHES} in a row, from Python\n")
+    print(f"| | Median of {ROUNDS} | Ratio | To |\n|---|--:|--:|---|")
+    for each in contenders:
+        if sum(each.ys).tolist() != ((1 + ROUNDS) * LAUNCHES * X).tolist():
+            raise SystemExit(f"{each.name} gave a wrong result")
+        ratio = f"{medians[each.name] / medians[each.peer]:.3g}" if each.peer else ""
+        print(f"| {each.name} | {medians[each.name] * 1e6:.3g} µs | {ratio} | {each.peer} |")
+    print()
+
+
+def main() -> None:
+    compare("CPU", with_galvan("NumPy", np.array, ""), lambda: None)
+    gpu = galvan.cuda_if_available()
+    if not gpu.is_cuda:
+        return
+    cupy, torch = importlib.import_module("cupy"), importlib.import_module("torch")
+    contenders = [
+        with_raw_kernel(cupy),
+        *with_galvan("CuPy", cupy.asarray, "RawKernel"),
+        *with_galvan("PyTorch", lambda values: torch.tensor(values, device="cuda"), "RawKernel"),
+    ]
+    compare(f"{gpu} ({gpu.name})", contenders, torch.cuda.synchronize)
+
+
+if __name__ == "__main__":
+    main()
