@@ -82,8 +82,8 @@ TEST(WgslRefusals, NameTheFeatureAndTheLine) {
       {"device int* x", "int a[20000]; a[x[0]] = 1; x[t] = a[t];", "private arrays"},
       {"device int* x",
        "if (t < 32) { x[t] = 1; threadgroup_barrier(mem_flags::mem_device); x[t + 64] = x[32]; } "
-       "else { x[t] = x[99]; threadgroup_barrier(mem_flags::mem_device); x[t + 64] *= 3; }",
-       "a barrier on each side of a branch"},
+       "else for (int i = 0; i < x[99]; ++i) { threadgroup_barrier(mem_flags::mem_device); x[t + 64] *= 3; }",
+       "number of barriers on each side"},
   };
   for (const Case& refused : cases) {
     EXPECT_TRUE(fails([&] { wgsl_of(refused.parameters, refused.body); }, ErrorKind::unsupported,

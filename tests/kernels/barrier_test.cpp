@@ -136,6 +136,29 @@ TEST_P(Barriers, SimdgroupsMayMeetAtDifferentOnes) {
   EXPECT_EQ(out, tabulate<std::int32_t>(64, [](int t) { return t < 32 ? -t - 32 : 2 * (t - 32); }));
 }
 
+TEST_P(Barriers, EachSideOfABranchSeesWhatTheOtherWroteBeforeEachOne) {
+  Ints passed(64);
+  Ints out(64);
+  run(R"(
+    kernel void k(device int* passed, device int* out, constant int& rounds, uint t [[thread_position_in_threadgroup]]) {
+      if (t < 32) {
+        threadgroup_barrier(mem_flags::mem_device);
+        int sum = 0;
+        for (int n = 0; n < rounds; ++n) sum += passed[32 + (t + n) % 32];
+        passed[t] = sum;
+        threadgroup_barrier(mem_flags::mem_device);
+        out[t] = simd_max(sum);
+      } else {
+        passed[t] = t;
+        threadgroup_barrier(mem_flags::mem_device);
+        threadgroup_barrier(mem_flags::mem_device);
+        out[t] = -passed[t - 32];
+      }
+    })",
+      {.threads = 64, .group = 64}, passed, out, 2);
+  EXPECT_EQ(out, tabulate<std::int32_t>(64, [](int t) { return t < 32 ? 62 + 63 : -t - 32 - (t + 1) % 32; }));
+}
+
 TEST_P(Barriers, WithNoMemoryFlagTheyStillOrderMemory) {
   Ints scratch(200);
   Ints out(200);

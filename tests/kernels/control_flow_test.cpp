@@ -142,6 +142,32 @@ TEST_P(ControlFlow, ABranchThatNoLaneTakesDoesNothing) {
          [](std::uint32_t i, const Words& x) { return x[i]; });
 }
 
+TEST_P(ControlFlow, BranchesMayNestMoreDeeplyThanAShaderLanguageAllows) {
+  // Threads leave the first loop together, and the second one apart.
+  expect(GetParam(), R"(
+      #pragma clang loop unroll(full)
+      for (uint n = 0; n < 80; ++n) {
+        if (n + in[n % 64] > 75) break;
+        out[i] += in[n % 64];
+      }
+      #pragma clang loop unroll(full)
+      for (uint n = 0; n < 80; ++n) {
+        if (n + in[n % 64] > 11 * x) break;
+        if (n % 32 == 31) for (uint m = 0; m < in[n % 64]; ++m) out[i] += in[m];
+        out[i] += in[n % 64];
+      }
+      out[i] += simd_sum(1u);)",
+         [](std::uint32_t i, const Words& x) {
+           std::uint32_t sum = simdgroup_sum(i, [](std::uint32_t) { return 1; });
+           for (std::uint32_t n = 0; n + x[n % 64] <= 75; ++n) sum += x[n % 64];
+           for (std::uint32_t n = 0; n + x[n % 64] <= 11 * x[i]; ++n) {
+             for (std::uint32_t m = 0; n % 32 == 31 && m < x[n % 64]; ++m) sum += x[m];
+             sum += x[n % 64];
+           }
+           return sum;
+         });
+}
+
 TEST_P(ControlFlow, CallsThroughAPointerGoWhereEachLaneSays) {
   expect(
       GetParam(), "uint (*table[])(uint) = {twice, square, twice}; out[i] = table[x % 3](x);",

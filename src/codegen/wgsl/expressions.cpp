@@ -5,7 +5,6 @@
 
 #include <array>
 
-#include "codegen/wgsl/fences.h"
 #include "codegen/wgsl/operations.h"
 #include "ir/primitives.h"
 
@@ -232,10 +231,7 @@ std::string reduction(const llvm::CallBase& call) {
 }
 
 std::string primitive_call(const llvm::CallBase& call, Primitive primitive) {
-  // In the order of Fence.
-  constexpr std::array barriers = {"subgroupBarrier()", "workgroupBarrier()", "storageBarrier()",
-                                   "storageBarrier(); workgroupBarrier()"};
-  if (const auto fence = fence_of(call)) return barriers.at(static_cast<std::size_t>(*fence));
+  if (const auto fence = fence_of(call)) return barrier_for(*fence);
   switch (primitive) {
     case Primitive::thread_index:
       return "thread_index";
@@ -332,6 +328,13 @@ bool is_exact(const Instruction& instruction) {
   const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
   const bool rounds = instruction.isBinaryOp() || (call && call->getIntrinsicID() == intrinsic::fma);
   return rounds && instruction.getType()->isFloatTy() && !instruction.hasAllowReassoc();
+}
+
+std::string barrier_for(Fence fence) {
+  // In the order of Fence.
+  constexpr std::array barriers = {"subgroupBarrier()", "workgroupBarrier()", "storageBarrier()",
+                                   "storageBarrier(); workgroupBarrier()"};
+  return barriers.at(static_cast<std::size_t>(fence));
 }
 
 void check_types(const ir::Kernel& kernel, const Instruction& instruction) {

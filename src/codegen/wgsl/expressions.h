@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "codegen/wgsl/fences.h"
 #include "ir/kernel.h"
 
 namespace llvm {
@@ -21,6 +22,8 @@ std::string literal(const llvm::Constant& constant, bool is_exact);
 
 /// Whether the instruction is float arithmetic that must be done just as it is written.
 bool is_exact(const llvm::Instruction& instruction);
+
+std::string barrier_for(Fence fence);
 
 /// Refuses the instruction unless WGSL can hold its operands and its result.
 void check_types(const ir::Kernel& kernel, const llvm::Instruction& instruction);

@@ -92,6 +92,8 @@ class Printer {
 
   void print(const SetFlag& change) { line("on{} = {};", change.flag, change.value); }
 
+  void print(FullBarrier) { line("{};", barrier_for(Fence::workgroup_and_storage)); }
+
   void print(const If& choice) {
     line("if ({}) {{", spell(choice.test));
     print(choice.body);

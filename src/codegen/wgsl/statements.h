@@ -63,6 +63,9 @@ struct SetFlag {
   bool value;
 };
 
+/// Orders all memory.
+struct FullBarrier {};
+
 struct If {
   Test test;
   Statements body;
@@ -74,7 +77,7 @@ struct Loop {
   Test repeats;
 };
 
-struct Statement : std::variant<Compute, DeclarePhi, SetPhi, DeclareFlag, SetFlag, If, Loop> {
+struct Statement : std::variant<Compute, DeclarePhi, SetPhi, DeclareFlag, SetFlag, FullBarrier, If, Loop> {
   using variant::variant;
 };
 

@@ -1,12 +1,12 @@
 #include "codegen/wgsl/structure.h"
 
-#include <llvm/Analysis/CFG.h>
 #include <llvm/IR/CFG.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "codegen/wgsl/fences.h"
 #include "codegen/wgsl/group_uniformity.h"
 #include "codegen/wgsl/operations.h"
-#include "ir/primitives.h"
+#include "codegen/wgsl/rival_barriers.h"
 #include "ir/uniformity.h"
 
 namespace galvan::wgsl {
@@ -14,8 +14,10 @@ namespace {
 
 using ir::ControlNode;
 
-/// WGSL allows 127 levels of braces, and the library's functions and masked statements need a few.
-constexpr unsigned max_depth = 120;
+/// Tint allows 127 levels, and counts an `if` or a `loop` as two.
+constexpr unsigned max_depth = 56;
+/// An unrolled loop nests once for each way out. From here on, branches are masks where they can be.
+constexpr unsigned flat_depth = 24;
 
 /// The test under which the threads that run `from` go on to `to`.
 Test branch_test(const llvm::BasicBlock& from, const llvm::BasicBlock& to, Mask mask) {
@@ -72,11 +74,10 @@ class Structurer {
 
   /// Where threads arrive together, those outside the mask come along, which keeps their values uniform.
   Mask mask_for_edges_to(const ControlNode& target, Mask mask) const {
-    return group_.arrive_together(target) ? std::nullopt : mask;
+    return group_.arrive_together(target) ? guard_ : mask;
   }
 
   void write_node(const ControlNode& node, Mask mask, Statements& out) {
-    refuse_rival_barriers(node);
     for (const ControlNode* child : node.children) {
       for (const llvm::PHINode& phi : child->block->phis()) out.emplace_back(DeclarePhi{&phi});
       if (needs_flag(*child)) flags_[child] = declare_flag(std::nullopt, out);
@@ -86,14 +87,38 @@ class Structurer {
     } else {
       write_block(*node.block, mask, out);
     }
-    for (const ControlNode* child : node.children) write_child(*child, mask, out);
+    for (const Siblings siblings : group_rivals(kernel_, group_, node)) {
+      if (siblings.size() == 1) {
+        write_child(*siblings.front(), mask, out);
+      } else {
+        write_rivals(siblings, mask, out);
+      }
+    }
+  }
+
+  Test arrival_at(const ControlNode& child, Mask mask) {
+    if (needs_flag(child)) return {.flag = flags_[&child]};
+    return branch_test(*child.parent->block, *child.block, mask_for_edges_to(child, mask));
+  }
+
+  /// Each is flat, so that its barriers are statements of the outermost level.
+  void write_rivals(Siblings rivals, Mask mask, Statements& out) {
+    std::vector<Statements> sides;
+    for (const ControlNode* rival : rivals) {
+      Statements& side = sides.emplace_back();
+      const Flag arrives = declare_flag(arrival_at(*rival, mask), side);
+      const llvm::SaveAndRestore outer(guard_);
+      if (with_loop_.contains(rival))
+        guard_ = declare_flag(Test{.flag = arrives, .voters = Voters::workgroup}, side);
+      write_node(*rival, arrives, side);
+    }
+    interleave(std::move(sides), out);
   }
 
   void write_child(const ControlNode& child, Mask mask, Statements& out) {
     if (child.is_certain) return write_node(child, mask, out);
-    Test arrives = needs_flag(child)
-                       ? Test{.flag = flags_[&child]}
-                       : branch_test(*child.parent->block, *child.block, mask_for_edges_to(child, mask));
+    Test arrives = arrival_at(child, mask);
+    if (depth_ >= flat_depth && !child.has_convergent_call) return write_flat(child, arrives, mask, out);
     if (group_.arrive_together(child)) return append_if(out, arrives, nested(child, mask));
     const Voters escort = escort_of(child, mask);
     if (escort == Voters::none) return append_if(out, arrives, nested(child, std::nullopt));
@@ -101,8 +126,18 @@ class Structurer {
     if (arrives.condition) arrives = {.flag = declare_flag(arrives, out)};
     // A workgroup's vote costs barriers. But a loop that no thread came for might never end.
     const bool votes = escort == Voters::simdgroup || with_loop_.contains(&child);
-    append_if(out, votes ? Test{.flag = arrives.flag, .voters = escort} : Test{},
-              nested(child, arrives.flag));
+    if (!votes) return write_node(child, arrives.flag, out);
+    append_if(out, {.flag = arrives.flag, .voters = escort}, nested(child, arrives.flag));
+  }
+
+  void write_flat(const ControlNode& node, const Test& arrives, Mask mask, Statements& out) {
+    const llvm::SaveAndRestore inner(guard_, Mask(declare_flag(arrives, out)));
+    if (!mask || !group_.arrive_together(node)) return write_node(node, guard_, out);
+    const Flag both = declare_flag(std::nullopt, out);
+    Statements if_both;
+    append_if(if_both, {.flag = mask}, {SetFlag{both, true}});
+    append_if(out, {.flag = guard_}, std::move(if_both));
+    write_node(node, both, out);
   }
 
   void write_loop(const ControlNode& body, Mask mask, Statements& out) {
@@ -124,12 +159,13 @@ class Structurer {
 
     Statements whole;
     whole.emplace_back(std::move(loop));
-    append_if(out, {.flag = !is_together && escort == Voters::none ? mask : std::nullopt}, std::move(whole));
+    append_if(out, {.flag = !is_together && escort == Voters::none ? mask : guard_}, std::move(whole));
   }
 
   Statements nested(const ControlNode& node, Mask mask) {
     if (++depth_ > max_depth)
       refuse_on_webgpu(kernel_, *node.block->getTerminator(), "control flow that nests this deeply");
+    const llvm::SaveAndRestore unguarded(guard_, Mask());
     Statements body;
     write_node(node, mask, body);
     --depth_;
@@ -161,29 +197,6 @@ class Structurer {
     return flag_count_++;
   }
 
-  /// The two sides of a branch run one after the other here, so their barriers cannot meet.
-  void refuse_rival_barriers(const ControlNode& node) const {
-    const auto rivals = llvm::to_vector(llvm::make_filter_range(node.children, [&](const ControlNode* child) {
-      return child->has_threadgroup_barrier && group_.is_divergent(*child);
-    }));
-    const llvm::SmallPtrSet<llvm::BasicBlock*, 1> next_round = {node.block};
-    for (std::size_t index = 1; index < rivals.size(); ++index) {
-      if (llvm::isPotentiallyReachable(rivals[index - 1]->block, rivals[index]->block, &next_round)) continue;
-      refuse_on_webgpu(kernel_, first_barrier(*rivals[index]),
-                       "a barrier on each side of a branch at which threads may part");
-    }
-  }
-
-  const llvm::Instruction& first_barrier(const ControlNode& node) const {
-    for (const llvm::BasicBlock* block : tree_.blocks()) {
-      if (!node.contains(tree_.node_of(*block))) continue;
-      for (const llvm::Instruction& instruction : *block) {
-        if (ir::primitive_of(instruction) == ir::Primitive::threadgroup_barrier) return instruction;
-      }
-    }
-    llvm_unreachable("the node has a barrier");
-  }
-
   const ir::Kernel& kernel_;
   const ir::ControlTree tree_;
   const GroupUniformity group_;
@@ -194,6 +207,8 @@ class Structurer {
   llvm::DenseMap<const ControlNode*, Flag> flags_;
   Flag flag_count_ = 0;
   unsigned depth_ = 0;
+  /// In a flat node, the test of the `if` that it would have stood in.
+  Mask guard_;
 };
 
 }  // namespace
