@@ -51,7 +51,8 @@ struct WidthVotes {
   unsigned wanted = 1;
 };
 
-void weigh(const ir::Kernel& kernel, Instruction& access, Memory& memory, WidthVotes& votes) {
+void weigh(const ir::Kernel& kernel, Instruction& access, Memory& memory, bool stores_components,
+           WidthVotes& votes) {
   const bool is_load = llvm::isa<llvm::LoadInst>(access);
   if (!is_load && !memory.can_be_written()) refuse_on_webgpu(kernel, access, "writing to constant memory");
   memory.is_written |= !is_load;
@@ -64,17 +65,17 @@ void weigh(const ir::Kernel& kernel, Instruction& access, Memory& memory, WidthV
   const std::uint64_t size = ir::access_size(access);
   const std::uint64_t alignment = llvm::getLoadStoreAlignment(&access).value();
   const unsigned whole_words = std::min(size, alignment) / word_size;
-  const bool may_be_whole_row = is_load && size == widest_access && alignment >= word_size;
+  const bool may_take_a_part = is_load || (stores_components && memory.kind == Memory::Kind::storage);
+  const bool may_be_whole_row = may_take_a_part && size == widest_access && alignment >= word_size;
   votes.wanted = std::max<unsigned>(votes.wanted, may_be_whole_row ? size / word_size : whole_words);
   if (is_load) return;
-  // A store to one component of a vector may write the others too.
-  votes.allowed = std::min(votes.allowed, std::max(whole_words, 1U));
+  if (!may_take_a_part) votes.allowed = std::min(votes.allowed, std::max(whole_words, 1U));
   memory.is_atomic |= whole_words == 0 && memory.is_shared();
 }
 
 }  // namespace
 
-void shape_accesses(ir::Kernel& kernel, Memories& memories) {
+void shape_accesses(ir::Kernel& kernel, Memories& memories, bool stores_components) {
   llvm::Function& function = *kernel.entry;
   settle_alignments(function);
   for (llvm::BasicBlock& block : function) {
@@ -86,7 +87,8 @@ void shape_accesses(ir::Kernel& kernel, Memories& memories) {
   std::map<Memory*, WidthVotes> votes;
   for (Instruction* access : instructions_of(function)) {
     Memory* memory = memories.accessed_by(*access);
-    if (memory && !llvm::isInstructionTriviallyDead(access)) weigh(kernel, *access, *memory, votes[memory]);
+    if (memory && !llvm::isInstructionTriviallyDead(access))
+      weigh(kernel, *access, *memory, stores_components, votes[memory]);
   }
   for (const auto& [memory, vote] : votes) {
     if (memory->is_shared() && !memory->is_atomic) memory->width = std::min(vote.allowed, vote.wanted);

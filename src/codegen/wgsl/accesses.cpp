@@ -41,8 +41,7 @@ class Place {
     llvm::Type* word = builder_.getInt32Ty();
     if (memory_.is_atomic) return apply("atomicLoad(&$[{0}])", reading(), word, byte);
     if (memory_.width == 1) return apply("$[{0}]", reading(), word, byte);
-    Value* component = builder_.CreateAnd(builder_.CreateLShr(at(byte), 2), memory_.width - 1);
-    return apply("$[{0}][{1}]", reading(), word, byte, component);
+    return apply("$[{0}][{1}]", reading(), word, byte, component(byte));
   }
 
   Words load_words(unsigned count, std::uint64_t alignment) {
@@ -75,6 +74,21 @@ class Place {
     }
   }
 
+  /// `words` start at a word, but may fill elements in part.
+  void store_run(llvm::ArrayRef<Value*> words, std::uint64_t alignment) {
+    if (alignment >= word_size * memory_.width && words.size() % memory_.width == 0)
+      return store_words(0, words);
+    if (words.size() == 4 && memory_.width == 4) {
+      apply("store_four_in_$({0}, vec4u({1}, {2}, {3}, {4}))", Effect::writes, builder_.getVoidTy(), 0, words,
+            1);
+      return;
+    }
+    for (unsigned byte = 0; Value* word : words) {
+      apply("$[{0}][{1}] = {2}", Effect::writes, builder_.getVoidTy(), byte, {component(byte), word});
+      byte += word_size;
+    }
+  }
+
   void store_bits(unsigned byte, Value* mask, Value* bits) {
     if (memory_.is_atomic) {
       apply("store_bits_in_$({0}, {1}, {2})", Effect::writes, builder_.getVoidTy(), byte, {mask, bits});
@@ -86,6 +100,10 @@ class Place {
 
  private:
   Value* at(unsigned byte) { return builder_.CreateAdd(offset_, builder_.getInt32(byte)); }
+
+  Value* component(unsigned byte) {
+    return builder_.CreateAnd(builder_.CreateLShr(at(byte), 2), memory_.width - 1);
+  }
 
   Value* index(unsigned byte, unsigned element_words) {
     const unsigned element_size = word_size * element_words;
@@ -171,7 +189,7 @@ void store(llvm::IRBuilder<>& builder, Place& place, Instruction& access) {
   const unsigned size = ir::access_size(access);
   const std::uint64_t alignment = llvm::getLoadStoreAlignment(&access).value();
   const Words words = words_of(builder, access.getOperand(0));
-  if (std::min<std::uint64_t>(size, alignment) >= word_size) return place.store_words(0, words);
+  if (std::min<std::uint64_t>(size, alignment) >= word_size) return place.store_run(words, alignment);
 
   Value* shift = alignment >= word_size ? builder.getInt32(0) : place.shift();
   Value* mask = builder.getInt(llvm::APInt::getLowBitsSet(32, 8 * std::min(size, word_size)));

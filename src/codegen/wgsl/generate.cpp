@@ -53,7 +53,8 @@ Workgroup choose_workgroup(llvm::Function& function, const WgslAdapter& adapter,
 }
 
 /// Leaves only what expressions.h can say.
-Memories lower(ir::Kernel& kernel, ir::PassRunner& passes, const LaunchFacts& facts, Workgroup workgroup) {
+Memories lower(ir::Kernel& kernel, ir::PassRunner& passes, const Target& target, const LaunchFacts& facts,
+               Workgroup workgroup) {
   llvm::Function& entry = *kernel.entry;
   drop_hints(entry);
   reduce_to_scalars(entry, passes);
@@ -66,7 +67,8 @@ Memories lower(ir::Kernel& kernel, ir::PassRunner& passes, const LaunchFacts& fa
   passes.run(entry, tidying);
   ir::verify(*kernel.module, "resolving pointers");
 
-  shape_accesses(kernel, memories);
+  // Each component of a vector is a location of its own in Vulkan's memory model.
+  shape_accesses(kernel, memories, /*stores_components=*/target.processor == "vulkan");
   passes.run(entry, "dce");
   place_fences(kernel, memories, workgroup.has_subgroups);
   lower_accesses(kernel, memories);
@@ -124,7 +126,7 @@ CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts fac
                .distinct_buffers = facts.shape.first_alias.empty(),
                .unroll_further = gpu::unroll_for_registers});
   const Workgroup workgroup = choose_workgroup(*kernel.entry, adapter, facts.shape.group_size);
-  const Memories memories = lower(kernel, passes, facts, workgroup);
+  const Memories memories = lower(kernel, passes, target, facts, workgroup);
   const std::string body = print_statements(kernel, structure(kernel, workgroup.has_subgroups));
   Shader shader = print_shader(body, memories, workgroup, adapter);
 

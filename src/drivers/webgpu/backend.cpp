@@ -21,7 +21,7 @@ class Gpu final : public CodeDevice {
   Target target() const override {
     const std::scoped_lock lock(probe_mutex_);
     if (!probed_) probed_ = probe(adapter_, stream_, transfers_);
-    return {.architecture = Architecture::wgsl, .adapter = *probed_};
+    return {.architecture = Architecture::wgsl, .processor = adapter_.info.architecture, .adapter = *probed_};
   }
 
   LaunchFacts useful_facts(const CompiledKernel& /*kernel*/, const Geometry& /*geometry*/,

@@ -12,6 +12,17 @@ fn load_four_from_$(word: u32) -> vec4u {
   return words;
 }
 
+fn store_four_in_$(word: u32, words: vec4u) {
+  if (word % 4u == 0u) {
+    $[word / 4u] = words;
+  } else {
+    $[word / 4u][word % 4u] = words.x;
+    $[(word + 1u) / 4u][(word + 1u) % 4u] = words.y;
+    $[(word + 2u) / 4u][(word + 2u) % 4u] = words.z;
+    $[(word + 3u) / 4u][(word + 3u) % 4u] = words.w;
+  }
+}
+
 // Replaces the bits under `mask` if those under `checked` are `expected`. Returns the word as it was.
 fn exchange_in_$(word: u32, mask: u32, bits: u32, checked: u32, expected: u32) -> u32 {
   var old = atomicLoad(&$[word]);
