@@ -1,4 +1,6 @@
 #include <array>
+#include <chrono>
+#include <thread>
 
 #include "runtime/device_test.h"
 
@@ -59,6 +61,17 @@ TEST_F(WebGpu, GivesEachLaunchOfABatchItsOwnLargeBlock) {
   std::array<std::uint32_t, 1024> table{};
   while (++table.back() <= 300) queue.dispatch_threads(add, {Argument::of(table), sum}, 1, 1);
   EXPECT_EQ(sum.read<std::uint32_t>(), Uints{300 * 301 / 2});
+}
+
+TEST_F(WebGpu, RunsWorkThatNobodyWaitsFor) {
+  const Buffer buffer(device, 16 << 20);
+  // So many that the last ones find the device busy, and stay in an open batch.
+  for (int round = 0; round < 20; ++round) queue.fill(buffer, 0);
+  const Event end = queue.record();
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(2);
+  while (!end.is_done() && std::chrono::steady_clock::now() < deadline)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  EXPECT_TRUE(end.is_done());
 }
 
 TEST_F(WebGpu, KeepsManyEventsApart) {

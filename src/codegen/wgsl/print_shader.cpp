@@ -91,17 +91,13 @@ Library make_library(const Memories& memories, Workgroup workgroup, const WgslAd
   return library;
 }
 
-std::string entry_point(const std::string& body, Workgroup workgroup) {
-  // Nothing says which invocations make up a subgroup, so threads are numbered after their subgroups.
-  const auto [parameters, index] =
-      workgroup.has_subgroups
-          ? std::pair{"@builtin(subgroup_id) subgroup: u32, @builtin(subgroup_invocation_id) lane: u32",
-                      "32u * subgroup + lane"}
-          : std::pair{"@builtin(local_invocation_index) invocation: u32", "invocation"};
+// WGSL does not say which invocations make up a subgroup. Where subgroups are used, 32 in a row do.
+std::string entry_point(const std::string& body) {
   return fmt::format(
       "@compute @workgroup_size(thread_count)\n"
-      "fn {}(@builtin(workgroup_id) group_id: vec3u, {}) {{\n  thread_index = {};\n{}}}\n",
-      entry_symbol, parameters, index, body);
+      "fn {}(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_index) invocation: u32) {{\n"
+      "  thread_index = invocation;\n{}}}\n",
+      entry_symbol, body);
 }
 
 }  // namespace
@@ -109,7 +105,7 @@ std::string entry_point(const std::string& body, Workgroup workgroup) {
 Shader print_shader(const std::string& body, const Memories& memories, Workgroup workgroup,
                     const WgslAdapter& adapter) {
   Library library = make_library(memories, workgroup, adapter);
-  const std::string entry = entry_point(body, workgroup);
+  const std::string entry = entry_point(body);
   Shader shader{.text = library.take_definitions_for(entry) + entry};
   for (const Memory& memory : memories.all) {
     if (!library.was_taken(memory.name)) continue;

@@ -15,7 +15,7 @@ class BatchEnd final : public Event {
       : stream_(stream),
         clock_(clock),
         stamp_(clock ? clock->stamp() : Clock::Stamp()),
-        batch_(stream.flush()) {}
+        batch_(stream.start()) {}
   ~BatchEnd() override {
     if (clock_ != nullptr) clock_->discard(stamp_);
   }
@@ -113,7 +113,7 @@ class StreamQueue final : public Queue {
   }
 
   void finish(Loan& loan) {
-    stream_.feed();
+    stream_.start();
     loan.take_back();
   }
 

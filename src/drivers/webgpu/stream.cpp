@@ -12,6 +12,8 @@
 namespace galvan::driver::webgpu {
 namespace {
 
+using namespace std::chrono_literals;
+
 constexpr std::uint64_t block_buffer_bytes = 1 << 17;
 constexpr std::uint32_t max_batch_commands = 128;
 // One that runs, and one that is ready to follow it.
@@ -65,16 +67,14 @@ void Stream::encode(llvm::function_ref<void(EncoderHandle)> commands) {
   });
 }
 
-void Stream::feed() {
+std::uint64_t Stream::start() {
   const std::scoped_lock lock(mutex_);
-  if (submitted_ - finished_ >= batches_that_keep_it_busy) poll();
-  if (submitted_ - finished_ < batches_that_keep_it_busy) submit();
-}
-
-std::uint64_t Stream::flush() {
-  const std::scoped_lock lock(mutex_);
-  submit();
-  return submitted_;
+  submit_if_needed();
+  if (!encoder_) return submitted_;
+  // An open device is never destroyed.
+  if (!has_feeder_) std::thread([this] { keep_fed(); }).detach();
+  has_feeder_ = true;
+  return submitted_ + 1;
 }
 
 bool Stream::is_done(std::uint64_t batch) {
@@ -88,10 +88,10 @@ bool Stream::is_done(std::uint64_t batch) {
 
 // wgpu's own wait would hold up every other thread's calls.
 void Stream::wait(std::uint64_t batch) {
-  using namespace std::chrono_literals;
-  const auto start = std::chrono::steady_clock::now();
+  if (const std::scoped_lock lock(mutex_); batch > submitted_) submit();
+  const auto began = std::chrono::steady_clock::now();
   for (poll(); finished_ < batch; poll()) {
-    const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
+    const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - began;
     if (waited < 200us) {
       std::this_thread::yield();
     } else {
@@ -112,6 +112,24 @@ void Stream::open_encoder(DeviceHandle device) {
 void Stream::end_pass() {
   if (pass_) api().end_pass(pass_.get());
   pass_.reset();
+}
+
+void Stream::submit_if_needed() {
+  if (submitted_ - finished_ >= batches_that_keep_it_busy) poll();
+  if (submitted_ - finished_ < batches_that_keep_it_busy) submit();
+}
+
+void Stream::keep_fed() {
+  for (bool has_work = true; has_work;) {
+    std::this_thread::sleep_for(200us);
+    const std::scoped_lock lock(mutex_);
+    try {
+      if (encoder_) submit_if_needed();
+    } catch (const Error& error) {
+      return context_.give_up(error);
+    }
+    has_work = has_feeder_ = encoder_ != nullptr;
+  }
 }
 
 void Stream::submit() {

@@ -25,10 +25,9 @@ class Stream {
   /// Adds any other commands.
   void encode(llvm::function_ref<void(EncoderHandle)> commands);
 
-  /// Both submit the commands so far. The first does so only if the device may soon have nothing to do.
-  void feed();
-  /// Gives a batch that ends after them.
-  std::uint64_t flush();
+  /// Sees to it that the commands so far will run, and gives a batch that ends after them. While the device
+  /// is busy they wait for more, and a thread submits them in time.
+  std::uint64_t start();
 
   /// Work that failed has ended too; `wait` reports it.
   bool is_done(std::uint64_t batch);
@@ -38,6 +37,8 @@ class Stream {
   void make_room(std::size_t block_bytes);
   void open_encoder(DeviceHandle device);
   void end_pass();
+  void submit_if_needed();
+  void keep_fed();
   void submit();
   void poll();
 
@@ -50,6 +51,7 @@ class Stream {
   Owned<PassHandle> pass_{nullptr, api().release_pass};
   std::vector<std::byte> open_blocks_;
   std::uint32_t open_commands_ = 0;
+  bool has_feeder_ = false;
   std::uint64_t submitted_ = 0;
   std::atomic<std::uint64_t> finished_ = 0;
 };

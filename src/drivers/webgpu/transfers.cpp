@@ -82,14 +82,14 @@ void Transfers::write(BufferView buffer, std::uint64_t offset, std::span<const s
         context_.create_buffer(bytes.subspan(start, count), usage::map_write | usage::copy_source);
     copy(staging.view(), 0, buffer, offset + start, count);
     // A staging buffer is freed only once its batch has run.
-    stream_.feed();
+    stream_.start();
   });
 }
 
 void Transfers::read(BufferView buffer, std::uint64_t offset, std::span<std::byte> bytes) {
   for_each_chunk(bytes.size(), [&](std::uint64_t start, std::uint64_t count) {
     const GpuBuffer staging = copy_words_around(buffer, offset + start, count, usage::map_read);
-    stream_.wait(stream_.flush());
+    stream_.wait(stream_.start());
     bool is_mapped = false;
     context_.check("reading a buffer", [&](DeviceHandle device) {
       const auto answer = [](Status status, Text /*message*/, void* result, void* /*unused*/) {

@@ -162,9 +162,9 @@ fn is_nearest(guess: f32, rest: f32, slope: f32) -> bool {
 
 // One step of Newton's nearly always gives the nearest float, and an exact `fma` shows whether it did.
 fn divide_by_fma(x: f32, y: f32) -> f32 {
-  let reciprocal = rounded(1.0f / y);
+  let reciprocal = 1.0f / y;
   let estimate = rounded(x * reciprocal);
-  let quotient = rounded(fma(rounded(fma(-y, estimate, x)), reciprocal, estimate));
+  let quotient = rounded(fma(fma(-y, estimate, x), reciprocal, estimate));
   if (is_nearest(quotient, fma(-y, quotient, x), y)) {
     return quotient;
   }
@@ -172,9 +172,9 @@ fn divide_by_fma(x: f32, y: f32) -> f32 {
 }
 
 fn square_root_by_fma(x: f32) -> f32 {
-  let reciprocal = rounded(inverseSqrt(x));
+  let reciprocal = inverseSqrt(x);
   let estimate = rounded(x * reciprocal);
-  let root = rounded(fma(rounded(fma(-estimate, estimate, x)), 0.5f * reciprocal, estimate));
+  let root = rounded(fma(fma(-estimate, estimate, x), 0.5f * reciprocal, estimate));
   if (is_nearest(root, fma(-root, root, x), 2.0f * root)) {
     return root;
   }

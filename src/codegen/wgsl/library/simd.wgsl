@@ -33,11 +33,6 @@ fn combine(operation: u32, is_float: bool, x: u32, y: u32) -> u32 {
   return combine_integers(operation, x, y);
 }
 
-fn combine_with_lane(operation: u32, is_float: bool, value: u32, distance: u32) -> u32 {
-  publish(value);
-  return combine(operation, is_float, value, peek((thread_index & 31u) ^ distance));
-}
-
 fn simd_shuffle(value: u32, source: u32, takes_part: bool) -> u32 {
   publish(select(0u, value, takes_part));
   return peek(source & 31u);

@@ -18,7 +18,8 @@ fn peek(lane: u32) -> u32 {
 fn simd_reduce(operation: u32, is_float: bool, value: u32) -> u32 {
   var total = value;
   for (var distance = 16u; distance != 0u; distance /= 2u) {
-    total = combine_with_lane(operation, is_float, total, distance);
+    publish(total);
+    total = combine(operation, is_float, total, peek((thread_index & 31u) ^ distance));
   }
   return total;
 }
