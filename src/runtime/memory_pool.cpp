@@ -62,6 +62,10 @@ void MemoryPool::give_back(std::unique_ptr<driver::Memory> memory, std::size_t s
 }
 
 void MemoryPool::release() {
+  {
+    const std::scoped_lock lock(clearing_mutex_);
+    clearing_queue_.reset();
+  }
   Blocks surplus;
   const std::scoped_lock lock(mutex_);
   surplus = take_beyond(0);

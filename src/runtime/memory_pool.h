@@ -23,7 +23,7 @@ class MemoryPool {
   std::unique_ptr<driver::Memory> allocate(std::size_t size, Storage storage);
   /// `size` and `storage` are what was asked for. `memory` is null if the caller has freed it.
   void give_back(std::unique_ptr<driver::Memory> memory, std::size_t size, Storage storage);
-  /// Frees all idle memory.
+  /// Frees all idle memory, and the queue that clears it.
   void release();
 
   std::uint64_t allocated_bytes() const;

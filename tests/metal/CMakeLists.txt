@@ -10,7 +10,7 @@ set_target_properties(galvan_stand_in PROPERTIES OUTPUT_NAME galvan CXX_VISIBILI
                                                  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(galvan_stand_in PUBLIC . .. ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(galvan_stand_in PRIVATE -O0)
-target_link_libraries(galvan_stand_in PRIVATE galvan_metal galvan_llvm Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(galvan_stand_in PRIVATE galvan_metal $<TARGET_PROPERTY:galvan,LINK_LIBRARIES>)
 target_link_options(galvan_stand_in PRIVATE $<TARGET_PROPERTY:galvan,LINK_OPTIONS>)
 
 add_executable(metal_test driver_test.cpp $<TARGET_OBJECTS:galvan_test_support>)

@@ -28,12 +28,14 @@ class MetalDriver : public testing::Test {
   void SetUp() override {
     // The device keeps its kernel for odd ranges.
     Queue(device).fill(Buffer(device, 1), 0);
+    device.release_pool();
     objects_before_ = observations().live_objects;
     observations().calls.clear();
   }
 
   void TearDown() override {
     controls() = {};
+    device.release_pool();
     EXPECT_EQ(observations().live_objects, objects_before_);
   }
 
