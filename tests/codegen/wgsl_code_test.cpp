@@ -34,6 +34,23 @@ TEST(WgslMemory, AlignedNeighboursAreOneWideAccess) {
                        {"b0_a: array<vec4u>", "b1_b: array<vec2u>"}));
 }
 
+TEST(WgslMemory, AThinLoadBeforeABarrierIsAlsoMadeForALaterGroup) {
+  const auto prefetches = [](std::string_view type, const std::string& index,
+                             std::string_view target = "wgsl-subgroups") {
+    const std::string parameters =
+        "device const " + std::string(type) +
+        "* a, device float* b, device const uint* rows, uint g [[threadgroup_position_in_grid]]";
+    const std::string body =
+        "auto x = a[" + index + "]; threadgroup_barrier(mem_flags::mem_none); b[t] = dot(x, x);";
+    return !lacks(wgsl_of(parameters, body, target), "prefetched");
+  };
+  EXPECT_TRUE(prefetches("half4", "g * 64 + t"));
+  EXPECT_FALSE(prefetches("half4", "g * 64 + t", "wgsl"));
+  EXPECT_FALSE(prefetches("float4", "g * 64 + t"));
+  EXPECT_FALSE(prefetches("half4", "t"));
+  EXPECT_FALSE(prefetches("half4", "rows[g] + t"));
+}
+
 TEST(WgslMemory, NoStoreWritesPartOfAVector) {
   EXPECT_TRUE(
       contains(wgsl_of("device float4* a", "a[t] = a[t + 64]; a[t + 128].y = 1;"), {"b0_a: array<u32>"}));

@@ -14,6 +14,7 @@
 #include "codegen/wgsl/operations.h"
 #include "codegen/wgsl/pointers.h"
 #include "codegen/wgsl/positions.h"
+#include "codegen/wgsl/prefetch.h"
 #include "codegen/wgsl/print_shader.h"
 #include "codegen/wgsl/print_statements.h"
 #include "codegen/wgsl/scalars.h"
@@ -71,6 +72,7 @@ Memories lower(ir::Kernel& kernel, ir::PassRunner& passes, const Target& target,
   shape_accesses(kernel, memories, /*stores_components=*/target.processor == "vulkan");
   passes.run(entry, "dce");
   place_fences(kernel, memories, workgroup.has_subgroups);
+  if (target.adapter.subgroups_of_32) insert_prefetch(entry, memories, workgroup.thread_count);
   lower_accesses(kernel, memories);
   resolve_members(entry);
   ir::verify(*kernel.module, "lowering the accesses");

@@ -80,6 +80,7 @@ Library make_library(const Memories& memories, Workgroup workgroup, const WgslAd
   library.add(workgroup.has_subgroups ? library_files::subgroup_lanes : library_files::workgroup_lanes);
   library.add(fmt::format("const thread_count = {}u;", workgroup.thread_count));
   library.add("var<private> thread_index: u32;");
+  library.add("var<private> prefetched: u32;");
   library.add(
       fmt::format("fn launch_zero() -> u32 {{\n  return {};\n}}", block_word(offsetof(WgslHeader, zero))));
   add_roundings(library, adapter);
