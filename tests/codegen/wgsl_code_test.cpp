@@ -77,6 +77,14 @@ TEST(WgslBarriers, OnlyALoopThatThreadsMayLeaveApartTakesAVote) {
   EXPECT_TRUE(contains(loop_until("n + t"), {"workgroupUniformLoad"}));
 }
 
+TEST(WgslBarriers, MayDependOnWhatAllThreadsReadFromSharedMemory) {
+  EXPECT_TRUE(contains(
+      wgsl_of("device int* x",
+              "for (int i = 0; i < x[0]; ++i) { x[t + 1] += i; threadgroup_barrier(mem_flags::mem_device); } "
+              "x[t + 99] = x[1]; threadgroup_barrier(mem_flags::mem_device); x[t] = x[100];"),
+      {"workgroupUniformLoad"}));
+}
+
 TEST(WgslSimdgroups, AreSubgroupsOnlyWhereAskedFor) {
   const char* const body = "if (t < 32) x[t] = simd_sum(x[t]);";
   EXPECT_TRUE(lacks(wgsl_of("device float* x", body), "subgroup"));
@@ -100,7 +108,7 @@ TEST(WgslRefusals, NameTheFeatureAndTheLine) {
       {"device int* x",
        "if (t < 32) { x[t] = 1; threadgroup_barrier(mem_flags::mem_device); x[t + 64] = x[32]; } "
        "else for (int i = 0; i < x[99]; ++i) { threadgroup_barrier(mem_flags::mem_device); x[t + 64] *= 3; }",
-       "number of barriers on each side"},
+       "a barrier that some simdgroups may miss"},
   };
   for (const Case& refused : cases) {
     EXPECT_TRUE(fails([&] { wgsl_of(refused.parameters, refused.body); }, ErrorKind::unsupported,

@@ -159,6 +159,36 @@ TEST_P(Barriers, EachSideOfABranchSeesWhatTheOtherWroteBeforeEachOne) {
   EXPECT_EQ(out, tabulate<std::int32_t>(64, [](int t) { return t < 32 ? 62 + 63 : -t - 32 - (t + 1) % 32; }));
 }
 
+TEST_P(Barriers, SimdgroupsMayMeetInDifferentRoundsOfNestedLoops) {
+  Ints out(128);
+  run(R"(
+    kernel void k(device int* out, uint t [[thread_position_in_threadgroup]], uint lane [[thread_index_in_simdgroup]],
+                  uint simdgroup [[simdgroup_index_in_threadgroup]]) {
+      threadgroup int mail[2][4];
+      int value = t, step = 0;
+      for (uint outer = 0; outer <= simdgroup; ++outer) {
+        for (uint inner = 0; inner < 12 / (simdgroup + 1); ++inner, ++step) {
+          if (lane < 3) {
+            const int sum = simd_sum(value);
+            if (lane == 0) mail[step % 2][simdgroup] = sum % 100;
+          }
+          threadgroup_barrier(mem_flags::mem_threadgroup);
+          value += mail[step % 2][(simdgroup + 1) % 4];
+        }
+      }
+      out[t] = value;
+    })",
+      {.threads = 128, .group = 128}, out);
+  Ints expected = tabulate<std::int32_t>(128, [](int t) { return t; });
+  for (int step = 0; step < 12; ++step) {
+    expected = tabulate<std::int32_t>(128, [&](int t) {
+      const int sender = (t / 32 + 1) % 4 * 32;
+      return expected[t] + (expected[sender] + expected[sender + 1] + expected[sender + 2]) % 100;
+    });
+  }
+  EXPECT_EQ(out, expected);
+}
+
 TEST_P(Barriers, WithNoMemoryFlagTheyStillOrderMemory) {
   Ints scratch(200);
   Ints out(200);

@@ -120,6 +120,7 @@ class Place {
   Effect reading() const {
     // No earlier load may stand in for an atomic one.
     if (is_atomic_) return Effect::writes;
+    if (memory_.kind == Memory::Kind::thread) return Effect::reads_own;
     const bool is_bound = memory_.kind == Memory::Kind::block || memory_.kind == Memory::Kind::storage;
     return is_bound && !memory_.is_written ? Effect::none : Effect::reads;
   }

@@ -6,8 +6,22 @@
 #include "ir/primitives.h"
 
 namespace galvan::wgsl {
+namespace {
 
-GroupUniformity::GroupUniformity(const ir::ControlTree& tree) : tree_(tree) {
+bool is_loop_body(const ir::ControlNode& node) {
+  return node.parent && node.parent->body == &node;
+}
+
+}  // namespace
+
+std::optional<bool> varies_in_wgsl(const llvm::Instruction& instruction) {
+  if (instruction.mayReadOrWriteMemory() || ir::primitive_of(instruction) == ir::Primitive::thread_index)
+    return true;
+  return std::nullopt;
+}
+
+GroupUniformity::GroupUniformity(const ir::ControlTree& tree, Variation variation)
+    : tree_(tree), variation_(variation) {
   // Starts from the best case, which a value in a loop may then disprove.
   for (bool changed = true; changed;) {
     changed = false;
@@ -27,17 +41,17 @@ bool GroupUniformity::is_divergent(const ir::ControlNode& node) const {
 
 bool GroupUniformity::update(const ir::ControlNode& node) {
   const bool is_scattered = llvm::any_of(llvm::predecessors(node.block), [&](const llvm::BasicBlock* from) {
-    return tree_.is_back_edge(*from, *node.block) == is_loop_body(node) && !is_uniform_edge(*from, node);
+    return tree_.is_back_edge(*from, *node.block) == is_loop_body(node) &&
+           !leave_together(*from, is_loop_body(node) ? node : *node.parent);
   });
   return is_scattered && scattered_.insert(&node).second;
 }
 
-bool GroupUniformity::is_uniform_edge(const llvm::BasicBlock& from, const ir::ControlNode& to) const {
-  const ir::ControlNode* end = is_loop_body(to) ? &to : to.parent;
-  for (const ir::ControlNode* node = &tree_.node_of(from); node != end; node = node->parent) {
+bool GroupUniformity::leave_together(const llvm::BasicBlock& block, const ir::ControlNode& within) const {
+  for (const ir::ControlNode* node = &tree_.node_of(block); node != &within; node = node->parent) {
     if (is_divergent(*node)) return false;
   }
-  return !varying_.contains(from.getTerminator());
+  return !varying_.contains(block.getTerminator());
 }
 
 bool GroupUniformity::varies(const llvm::Instruction& instruction) const {
@@ -46,8 +60,8 @@ bool GroupUniformity::varies(const llvm::Instruction& instruction) const {
       !(arrive_together(tree_.entry_node(block)) && arrive_together(tree_.node_of(block)))) {
     return true;
   }
-  return instruction.mayReadOrWriteMemory() || ir::primitive_of(instruction) == ir::Primitive::thread_index ||
-         llvm::any_of(instruction.operand_values(),
+  if (const auto known = variation_(instruction)) return *known;
+  return llvm::any_of(instruction.operand_values(),
                       [&](const llvm::Value* operand) { return varying_.contains(operand); });
 }
 

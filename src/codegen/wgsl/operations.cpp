@@ -21,7 +21,8 @@ llvm::Value* operation(llvm::IRBuilder<>& builder, std::string_view pattern, Eff
   call->setDoesNotThrow();
   call->addFnAttr(llvm::Attribute::WillReturn);
   if (effect == Effect::none) call->setDoesNotAccessMemory();
-  if (effect == Effect::reads) call->setOnlyReadsMemory();
+  if (effect == Effect::reads || effect == Effect::reads_own) call->setOnlyReadsMemory();
+  if (effect == Effect::reads_own) call->setOnlyAccessesInaccessibleMemory();
   return call;
 }
 
@@ -30,6 +31,14 @@ std::optional<std::string_view> pattern_of_operation(const llvm::Value& value) {
   llvm::StringRef name = call ? call->getCalledOperand()->getName() : "";
   if (!name.consume_front(name_prefix)) return std::nullopt;
   return name;
+}
+
+std::optional<Effect> effect_of_operation(const llvm::Value& value) {
+  if (!pattern_of_operation(value)) return std::nullopt;
+  const auto& call = llvm::cast<llvm::CallInst>(value);
+  if (call.doesNotAccessMemory()) return Effect::none;
+  if (!call.onlyReadsMemory()) return Effect::writes;
+  return call.onlyAccessesInaccessibleMemory() ? Effect::reads_own : Effect::reads;
 }
 
 std::string block_word(std::uint32_t offset) {

@@ -18,6 +18,8 @@ enum class Effect {
   /// The result follows from the arguments alone, and WGSL's uniformity analysis knows that.
   none,
   reads,
+  /// Reads the thread's own memory.
+  reads_own,
   writes,
 };
 
@@ -25,6 +27,7 @@ llvm::Value* operation(llvm::IRBuilder<>& builder, std::string_view pattern, Eff
                        llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments = {});
 
 std::optional<std::string_view> pattern_of_operation(const llvm::Value& value);
+std::optional<Effect> effect_of_operation(const llvm::Value& value);
 
 /// The word at this offset of the launch's block, in WGSL and in the IR.
 std::string block_word(std::uint32_t offset);

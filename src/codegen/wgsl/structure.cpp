@@ -3,10 +3,10 @@
 #include <llvm/IR/CFG.h>
 #include <llvm/Support/SaveAndRestore.h>
 
+#include "codegen/wgsl/barrier_pairing.h"
 #include "codegen/wgsl/fences.h"
 #include "codegen/wgsl/group_uniformity.h"
 #include "codegen/wgsl/operations.h"
-#include "codegen/wgsl/rival_barriers.h"
 #include "ir/uniformity.h"
 
 namespace galvan::wgsl {
@@ -35,8 +35,12 @@ void append_if(Statements& out, const Test& test, Statements body) {
 class Structurer {
  public:
   Structurer(const ir::Kernel& kernel, bool has_subgroups)
-      : kernel_(kernel), tree_(*kernel.entry), group_(tree_), has_subgroups_(has_subgroups) {
-    if (has_subgroups && tree_.root().has_convergent_call) simdgroup_.emplace(tree_);
+      : kernel_(kernel),
+        tree_(*kernel.entry),
+        group_(tree_, varies_in_wgsl),
+        simdgroup_(tree_),
+        pairing_(kernel, tree_, simdgroup_),
+        has_subgroups_(has_subgroups) {
     for (const llvm::BasicBlock* block : tree_.blocks()) {
       if (tree_.loops().isLoopHeader(block)) mark_upwards(tree_.entry_node(*block), with_loop_);
       const auto needs_workgroup = [](const llvm::Instruction& instruction) {
@@ -63,7 +67,7 @@ class Structurer {
   Voters escort_of(const ControlNode& node, Mask mask) const {
     if (!node.has_convergent_call) return Voters::none;
     if (!has_subgroups_ || with_workgroup_fence_.contains(&node)) return Voters::workgroup;
-    return mask || simdgroup_->is_divergent(node) ? Voters::simdgroup : Voters::none;
+    return mask || simdgroup_.is_divergent(node) ? Voters::simdgroup : Voters::none;
   }
 
   /// A node that only its parent's block branches to is entered on that branch's own test.
@@ -87,7 +91,7 @@ class Structurer {
     } else {
       write_block(*node.block, mask, out);
     }
-    for (const Siblings siblings : group_rivals(kernel_, group_, node)) {
+    for (const Siblings siblings : pairing_.group_children(node)) {
       if (siblings.size() == 1) {
         write_child(*siblings.front(), mask, out);
       } else {
@@ -200,8 +204,9 @@ class Structurer {
   const ir::Kernel& kernel_;
   const ir::ControlTree tree_;
   const GroupUniformity group_;
+  const ir::Uniformity simdgroup_;
+  const BarrierPairing pairing_;
   const bool has_subgroups_;
-  std::optional<ir::Uniformity> simdgroup_;
   NodeSet with_loop_;
   NodeSet with_workgroup_fence_;
   llvm::DenseMap<const ControlNode*, Flag> flags_;
