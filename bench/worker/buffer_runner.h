@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <variant>
 #include <vector>
 
 #include "galvan/buffer.h"
+#include "galvan/queue.h"
 #include "runner.h"
 
 namespace galvan::bench {
@@ -43,7 +45,13 @@ class BufferRunner : public Runner {
  private:
   static Buffer upload(const Device& device, const Data& data, Storage storage) {
     const Buffer buffer(device, data.size, {storage});
-    data.write([&](std::size_t offset, auto bytes) { buffer.slice(offset).write_bytes(bytes); });
+    std::size_t filled = std::min(data.period->size(), data.size);
+    buffer.write_bytes(std::span(*data.period).first(filled));
+    const Queue queue(device);
+    for (; filled < data.size; filled *= 2) {
+      queue.copy(buffer.slice(0, std::min(filled, data.size - filled)), buffer.slice(filled));
+    }
+    queue.synchronize();
     return buffer;
   }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <random>
 #include <span>
@@ -20,12 +19,6 @@ struct Data {
 
   static Data filled(std::size_t size, std::uint8_t byte) {
     return {size, std::make_shared<std::vector<std::byte>>(1 << 22, std::byte{byte})};
-  }
-
-  void write(const std::function<void(std::size_t offset, std::span<const std::byte>)>& write_part) const {
-    for (std::size_t offset = 0; offset < size; offset += period->size()) {
-      write_part(offset, std::span(*period).first(std::min(period->size(), size - offset)));
-    }
   }
 };
 

@@ -70,9 +70,10 @@ class OpenClRunner : public Runner {
  private:
   cl::Buffer upload(const Data& data) const {
     cl::Buffer buffer(context_, CL_MEM_READ_WRITE, data.size);
-    data.write([&](std::size_t offset, auto bytes) {
-      queue_.enqueueWriteBuffer(buffer, CL_TRUE, offset, bytes.size(), bytes.data());
-    });
+    for (std::size_t offset = 0; offset < data.size; offset += data.period->size()) {
+      const std::size_t size = std::min(data.period->size(), data.size - offset);
+      queue_.enqueueWriteBuffer(buffer, CL_TRUE, offset, size, data.period->data());
+    }
     return buffer;
   }
 
