@@ -120,6 +120,15 @@ TEST(PtxArguments, KeepsBytesInMemoryIfTheirAddressEscapes) {
   EXPECT_EQ(count(ptx, "ld.global"), 1) << ptx;
 }
 
+TEST(PtxPositions, TakeOneAxisUnlessTheKernelNamesMore) {
+  const auto source = [](const std::string& type) {
+    return "kernel void k(device uint* out, uint i [[thread_index_in_threadgroup]], " + type +
+           " group [[threadgroup_position_in_grid]]) { out[i] = 1; }";
+  };
+  EXPECT_EQ(count(ptx_of(source("uint")), "%tid."), 1);
+  EXPECT_EQ(count(ptx_of(source("uint2")), "%tid."), 3);
+}
+
 TEST(PtxMemory, UsesTheReadOnlyCacheOnlyForBuffersThatAreNotWritten) {
   const std::string ptx = ptx_of(R"(
     kernel void k(device float* a, device float* b, uint i [[thread_position_in_grid]]) { b[i] += a[i]; })");

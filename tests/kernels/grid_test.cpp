@@ -106,6 +106,20 @@ TEST_P(Grids, EachThreadRunsOnceAndNoOtherDoes) {
   }
 }
 
+TEST_P(Grids, AKernelWithNoVectorPositionMayHaveGroupsOfSeveralRows) {
+  const Kernel kernel = compile(R"(
+    kernel void k(device uint* out, uint i [[thread_index_in_threadgroup]], uint x [[thread_position_in_threadgroup]],
+                  uint simdgroup [[simdgroup_index_in_threadgroup]], uint count [[simdgroups_per_threadgroup]]) {
+      out[i] = x + 1000 * simdgroup + 10000 * count;
+    })");
+  for (const Size group : {Size(128), Size(32, 4), Size(32, 1, 4)}) {
+    Words out(128);
+    kernel({.groups = 1, .group = group}, out);
+    EXPECT_EQ(out, tabulate<std::uint32_t>(
+                       128, [&](std::size_t i) { return i % group.x + 1000 * (i / 32) + 40000; }));
+  }
+}
+
 TEST_P(Grids, MayHaveOver65535GroupsOnAnyAxis) {
   const Kernel kernel = compile(R"(
     kernel void k(device uint* out, uint3 group [[threadgroup_position_in_grid]]) {

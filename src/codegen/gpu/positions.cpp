@@ -20,10 +20,16 @@ namespace intrinsic = llvm::Intrinsic;
 /// Computes every position once. What the kernel does not use is removed later.
 class Positions {
  public:
-  Positions(llvm::IRBuilder<>& builder, const Hardware& hardware, LaunchFacts facts) : builder_(builder) {
+  Positions(llvm::IRBuilder<>& builder, const Hardware& hardware, const LaunchFacts& facts,
+            bool groups_are_one_row)
+      : builder_(builder) {
     read_geometry(hardware, facts);
     Triple in_block;
     for (unsigned axis = 0; axis < 3; ++axis) in_block[axis] = hardware.thread_in_block(builder, axis);
+    if (groups_are_one_row) {
+      in_block[1] = in_block[2] = builder.getInt32(0);
+      size_[1] = size_[2] = dispatch_size_[1] = dispatch_size_[2] = builder.getInt32(1);
+    }
 
     if (facts.lanes_in_one_row || (facts.whole_groups && !hardware.reorders_lanes())) {
       in_block[0] = hardware.metal_index(builder, in_block[0]);
@@ -70,7 +76,7 @@ class Positions {
     return values.at(ir::constant_argument(call, 0));
   }
 
-  void read_geometry(const Hardware& hardware, LaunchFacts facts) {
+  void read_geometry(const Hardware& hardware, const LaunchFacts& facts) {
     llvm::MDNode* size_range =
         llvm::MDBuilder(builder_.getContext()).createRange({32, 1}, {32, max_threads_per_group + 1});
     for (unsigned axis = 0; axis < 3; ++axis) {
@@ -127,14 +133,15 @@ class Positions {
 
 }  // namespace
 
-void lower_positions(llvm::Function& function, const Hardware& hardware, LaunchFacts facts) {
+void lower_positions(llvm::Function& function, const Hardware& hardware, const LaunchFacts& facts,
+                     bool groups_are_one_row) {
   llvm::BasicBlock& prologue = function.getEntryBlock();
   for (llvm::Instruction& instruction : llvm::make_early_inc_range(prologue)) {
     if (llvm::isa<llvm::AllocaInst>(instruction)) instruction.moveBefore(prologue.begin());
   }
   llvm::BasicBlock* body = prologue.splitBasicBlock(prologue.getFirstNonPHIOrDbgOrAlloca());
   llvm::IRBuilder<> builder(prologue.getTerminator());
-  const Positions positions(builder, hardware, facts);
+  const Positions positions(builder, hardware, facts, groups_are_one_row);
 
   for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
     const auto primitive = ir::primitive_of(instruction);

@@ -7,6 +7,7 @@ namespace galvan::gpu {
 
 /// Lowers the primitives for positions and sizes, and makes the threads that an edge group lacks return at
 /// once. The function comes from bind_arguments.
-void lower_positions(llvm::Function& function, const Hardware& hardware, LaunchFacts facts);
+void lower_positions(llvm::Function& function, const Hardware& hardware, const LaunchFacts& facts,
+                     bool groups_are_one_row = false);
 
 }  // namespace galvan::gpu

@@ -23,6 +23,7 @@
 #include "ir/pass_runner.h"
 #include "ir/prepare.h"
 #include "ir/primitives.h"
+#include "model/ptx_abi.h"
 
 namespace galvan::ptx {
 namespace {
@@ -82,10 +83,10 @@ CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts fac
   const Warp warp = describe_warp(entry, target, facts);
   if (compiled.observes_simdgroups) {
     ir::canonicalize_control_flow(entry, passes);
-    if (warp.reorders_lanes()) mark_tiles(entry, facts);
+    if (warp.reorders_lanes()) mark_tiles(entry, facts.lanes_in_one_row);
     gpu::lower_convergent_calls(gpu::make_member_masks(entry, warp, facts).calls, warp);
   }
-  gpu::lower_positions(entry, warp, facts);
+  gpu::lower_positions(entry, warp, facts, facts.lanes_in_one_row && is_one_dimensional(kernel.signature));
   lower_arithmetic(entry);
   gpu::narrow_atomic_scopes(entry, "block", "device");
   ir::verify(module, "lowering the primitives");

@@ -60,8 +60,8 @@ bool see_same_memory(const llvm::LoadInst* first, const llvm::LoadInst* second) 
 
 class TileFinder {
  public:
-  TileFinder(llvm::Function& function, LaunchFacts facts)
-      : data_layout_(function.getDataLayout()), tree_(function), uniformity_(tree_, facts.lanes_in_one_row) {}
+  TileFinder(llvm::Function& function, bool lanes_in_one_row)
+      : data_layout_(function.getDataLayout()), tree_(function), uniformity_(tree_, lanes_in_one_row) {}
 
   /// Loads in the product's own block are made by all lanes together.
   std::optional<Tile> find(const gpu::Fragment& fragment, const llvm::BasicBlock& block) const {
@@ -145,8 +145,8 @@ gpu::Fragment mark(const Tile& tile) {
 
 }  // namespace
 
-void mark_tiles(llvm::Function& function, LaunchFacts facts) {
-  const TileFinder finder(function, facts);
+void mark_tiles(llvm::Function& function, bool lanes_in_one_row) {
+  const TileFinder finder(function, lanes_in_one_row);
   for (llvm::BasicBlock& block : function) {
     std::map<gpu::Fragment, gpu::Fragment> marked;
     for (llvm::Instruction& product : block) {

@@ -4,7 +4,6 @@
 
 #include "codegen/gpu/shuffled_products.h"
 #include "ir/primitives.h"
-#include "model/launch.h"
 
 /// A tile is an 8x8 matrix in threadgroup memory whose lines, rows or else columns, are contiguous and start
 /// at multiples of 16 bytes. A product can read one in any layout, with no shuffle.
@@ -34,7 +33,7 @@ using Tiles = std::map<gpu::Fragment, Tile>;
 /// Finds the operands of products that are loaded from tiles, whether by `simdgroup_load` or element by
 /// element. That takes the lanes' positions, so it runs before they are lowered, and leaves a call that the
 /// optimiser keeps whole. The control flow must be canonical.
-void mark_tiles(llvm::Function& function, LaunchFacts facts);
+void mark_tiles(llvm::Function& function, bool lanes_in_one_row);
 
 /// Turns the marks back into loads.
 Tiles unmark_tiles(llvm::Function& function);

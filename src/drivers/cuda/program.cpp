@@ -21,7 +21,7 @@ std::uint32_t registers_that_fit(std::uint32_t block_threads) {
   return registers_per_file / (warps_per_file * simdgroup_width) / 8 * 8;
 }
 
-// The way to a block that starts soon after this one ends; blocks start in order, x fastest. The data of a
+// The way to a block that starts about when this one ends; blocks start in order, x fastest. The data of a
 // launch that fills the GPU only a few times may well be in the cache, so that gets a way that leads out of
 // the grid.
 Extent look_ahead(const Extent& groups, std::uint32_t resident_blocks) {
@@ -30,7 +30,7 @@ Extent look_ahead(const Extent& groups, std::uint32_t resident_blocks) {
   for (std::size_t axis = 0; axis < 3; ++axis) {
     if (blocks_per_step * groups[axis] >= fewest_waves * resident_blocks) {
       Extent way{};
-      way[axis] = divide_rounding_up(std::uint64_t{resident_blocks} * 3 / 2, blocks_per_step);
+      way[axis] = divide_rounding_up(std::uint64_t{resident_blocks}, blocks_per_step);
       return way;
     }
     blocks_per_step *= groups[axis];

@@ -5,6 +5,7 @@
 
 #include "drivers/gpu/memory.h"
 #include "drivers/gpu/queue.h"
+#include "model/ptx_abi.h"
 
 namespace galvan::driver::gpu {
 namespace {
@@ -39,6 +40,10 @@ LaunchFacts StreamDevice::useful_facts(const CompiledKernel& kernel, const Geome
   facts.full_simdgroups = !kernel.observes_simdgroups || has_full_simdgroups(geometry);
   facts.lanes_in_one_row |= !kernel.observes_simdgroups;
   facts.small_buffers = false;
+  const bool has_rows = geometry.group_size[1] * geometry.group_size[2] > 1;
+  if (has_rows && target_.architecture == Architecture::ptx && is_one_dimensional(kernel.signature)) {
+    facts.lanes_in_one_row = false;
+  }
   if (geometry.group_size[2] > max_block_depth) facts.lanes_in_one_row = facts.whole_groups = false;
   return facts;
 }
