@@ -71,6 +71,9 @@ class Shortcut {
         wait_(wait),
         count_(count),
         slots_(std::move(slots)),
+        is_in_order_(std::ranges::equal(
+            slots_, pipeline.signature().parameters, {}, [](const Slot& slot) { return std::get<0>(slot); },
+            &Parameter::index)),
         casts_(std::move(casts)),
         device_(std::move(device)) {
     conditions_.add(conditions);
@@ -115,16 +118,17 @@ class Shortcut {
       if (!reader) {
         const std::optional<Number> number = number_of(value);
         if (!number) return false;
-        arguments.push_back(Argument(*number).at(position));
+        arguments.emplace_back(*number);
       } else if (auto* const arrays = std::get_if<ArrayReader>(&*reader)) {
         const Buffer* const buffer = arrays->read(value);
         if (buffer == nullptr) return false;
         if (!grid) grid = Shape{{static_cast<std::int64_t>(buffer->size() / arrays->element_bytes()), 1, 1}};
-        arguments.push_back(Argument(*buffer).at(position));
+        arguments.emplace_back(*buffer);
       } else {
         const auto bytes = nb::cast<nb::bytes>(call(std::get<nb::callable>(*reader), value));
-        arguments.push_back(to_argument(bytes).at(position));
+        arguments.push_back(to_argument(bytes));
       }
+      if (!is_in_order_) arguments.back() = std::move(arguments.back()).at(position);
     }
     return true;
   }
@@ -135,6 +139,8 @@ class Shortcut {
   Checks conditions_;
   Py_ssize_t count_;
   std::vector<Slot> slots_;
+  /// The slots are in the order of the parameters, so arguments need no index.
+  bool is_in_order_;
   nb::object casts_;
   nb::object device_;
 };

@@ -21,6 +21,11 @@ SOURCE = """
       if (i.x + i.y == 0) { y[0] = grid.x; y[1] = grid.y; y[2] = group.x; y[3] = group.y; y[4] = more[1]; }
     }
 
+    kernel void crossed(constant int& b [[buffer(3)]], device int* y [[buffer(0)]],
+                        constant int& a [[buffer(1)]]) {
+      *y = a - b;
+    }
+
     kernel void complain(device uint* log) {}
 """
 DOUBLE = galvan.metal_kernel(
@@ -62,6 +67,13 @@ def test_like_calls_skip_the_checks_and_use_their_own_values(
     assert seen.tolist() == [7, 3, 2, 3, 2]
     library.shape(seen, [1, 2, 3], arg_casts="int32", threads=2000)
     assert seen.tolist() == [2000, 1, 1024, 1, 2]
+
+
+def test_later_calls_keep_to_the_buffer_indices(library: Any) -> None:
+    y = np.zeros(1, np.int32)
+    for a in (10, 20):
+        library.crossed(y, a, None, 1)
+        assert y[0] == a - 1
 
 
 def read_only() -> Any:
