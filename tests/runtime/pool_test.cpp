@@ -24,7 +24,7 @@ TEST_P(Pools, ReuseMemoryOfAboutTheSameSizeAndZeroIt) {
 
 TEST_P(Pools, KeepTheTwoStoragesApart) {
   device().release_pool();
-  Buffer(device(), 1000);
+  Buffer::from(device(), std::vector<char>(1000));
   const std::uint64_t hits = device().pool_statistics().hits;
   const Buffer shared(device(), 1000, {.storage = Storage::shared});
   EXPECT_EQ(device().pool_statistics().hits, hits);
@@ -57,7 +57,7 @@ TEST_F(CpuPool, DoesNotReuseWhatQueuedWorkUses) {
   EXPECT_EQ(fresh.read<char>(), std::vector<char>(4000, 0));
 
   const std::uint64_t hits = cpu.pool_statistics().hits;
-  Buffer(cpu, 4000);
+  const Buffer reused(cpu, 4000);
   EXPECT_EQ(cpu.pool_statistics().hits, hits + 1);
 }
 
