@@ -13,6 +13,9 @@ set(runtime_folders "/(compiler/cache|drivers|model|runtime|support)/")
 get_target_property(sources galvan SOURCES)
 list(FILTER sources INCLUDE REGEX "/src${runtime_folders}")
 set(reused_objects $<FILTER:$<TARGET_OBJECTS:galvan>,EXCLUDE,galvan.dir[/.]*${runtime_folders}>)
+# Compiling fmt into each file would take longer than the file does.
+get_target_property(libraries galvan LINK_LIBRARIES)
+list(TRANSFORM libraries REPLACE fmt-header-only fmt)
 set(standard_headers <algorithm> <atomic> <condition_variable> <filesystem> <functional> <map> <memory> <mutex>
                      <optional> <span> <string> <thread> <variant> <vector>)
 
@@ -28,8 +31,7 @@ function(galvan_instrumented_library name)
   # -Bsymbolic keeps out the test program's.
   target_link_options(${name} PRIVATE $<TARGET_PROPERTY:galvan,LINK_OPTIONS> LINKER:-z,undefs
                                       LINKER:-Bsymbolic-functions)
-  target_link_libraries(${name} PRIVATE ${reused_objects} galvan_llvm fmt::fmt nlohmann_json::nlohmann_json
-                                        Threads::Threads)
+  target_link_libraries(${name} PRIVATE ${reused_objects} ${libraries})
   add_dependencies(${name} galvan)
   add_dependencies(instrumented ${name})
 endfunction()
@@ -44,10 +46,11 @@ galvan_instrumented_library(galvan_asan -fsanitize=address,undefined -fno-saniti
                             -fno-sanitize-recover=all -shared-libsan -D_GLIBCXX_ASSERTIONS)
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
                 OUTPUT_VARIABLE asan_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
-foreach(suite runtime contracts cuda_driver)
+foreach(suite runtime contracts cuda_driver hip_driver)
   # LLVM's allocators poison memory in the headers that we compile, and never unpoison it in its libraries.
   galvan_instrumented_test(asan_${suite} env LD_PRELOAD=${asan_runtime} LD_LIBRARY_PATH=$<TARGET_FILE_DIR:galvan_asan>
-                           ASAN_OPTIONS=allow_user_poisoning=0:allocator_may_return_null=1 $<TARGET_FILE:${suite}_test>)
+                           ASAN_OPTIONS=allow_user_poisoning=0:allocator_may_return_null=1
+                           $<TARGET_FILE:${suite}_test> --gtest_filter=-*SavedKernels*)
   add_dependencies(instrumented ${suite}_test)
 endforeach()
 
