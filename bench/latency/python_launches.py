@@ -100,7 +100,11 @@ def main() -> None:
     gpu = galvan.cuda_if_available()
     if not gpu.is_cuda:
         return
-    cupy, torch = importlib.import_module("cupy"), importlib.import_module("torch")
+    try:
+        cupy, torch = importlib.import_module("cupy"), importlib.import_module("torch")
+    except ImportError as error:
+        print(f"{gpu} is left out: {error}")
+        return
     contenders = [
         with_raw_kernel(cupy),
         *with_galvan("CuPy", cupy.asarray, "RawKernel"),
