@@ -35,7 +35,7 @@ struct Workload {
   double operations = 0;
 };
 
-/// How much work to do. The usual size is larger than the caches, and larger on a GPU than on the CPU.
+/// How much work to do. The usual size is larger on a GPU than on the CPU.
 struct Scale {
   bool for_gpu = false;
   double times_usual = 1;
