@@ -41,6 +41,23 @@ TEST_F(WebGpu, BindsTheLargestBufferAndRefusesALargerOne) {
                     {"WebGPU", "limit for a buffer", std::to_string(limit)}));
 }
 
+TEST_F(WebGpu, NamesTheAdaptersLimitThatALaunchPasses) {
+  if (!device.name().starts_with("llvmpipe")) GTEST_SKIP() << "this needs lavapipe's limits";
+  const Pipeline sum = pipeline(R"(kernel void k(device uint* out, threadgroup uint* tile,
+                                                 uint t [[thread_index_in_threadgroup]]) {
+    tile[t] = t;
+    threadgroup_barrier(mem_flags::mem_threadgroup);
+    out[t] = simd_sum(tile[31 - t]);
+  })");
+  const Buffer out(device, 32 * sizeof(std::uint32_t));
+  // The simdgroup's own 256 bytes come on top.
+  EXPECT_TRUE(fails([&] { queue.dispatch_threads(sum, {out, ThreadgroupMemory{32768}}, 32, 32); },
+                    ErrorKind::unsupported,
+                    {"test.metal:1", "33024 bytes of workgroup memory", "allows 32768"}));
+  queue.dispatch_threads(sum, {out, ThreadgroupMemory{32512}}, 32, 32);
+  EXPECT_EQ(out.read<std::uint32_t>(), Uints(32, 496));
+}
+
 TEST_F(WebGpu, FollowsWhichArgumentsShareABuffer) {
   const Pipeline add = pipeline(R"(
     kernel void k(device const uint* a, constant uint& b, device uint* sum) { *sum = *a + b; })");
