@@ -66,6 +66,15 @@ TEST_P(Rounding, QuotientsRootsAndFusedSumsAreTheNearest) {
       same_floats(sums, tabulate<float>(count, [&](std::size_t i) { return std::fma(x[i], y[i], z[i]); })));
 }
 
+TEST_P(Rounding, AddingZeroMakesANegativeZeroPositive) {
+  std::vector<Half> halves = {0.0F, -2.0F};
+  Floats floats = {0.0F, -2.0F};
+  run("kernel void k(device half* h, device float* f) { h[0] = h[0] * h[1] + 0.0h; f[0] = f[0] * f[1] + "
+      "0.0f; }",
+      {.threads = 1}, halves, floats);
+  EXPECT_TRUE(same_floats({halves[0], floats[0]}, {0.0F, 0.0F}));
+}
+
 TEST_P(Rounding, AFloatBecomesTheNearestHalf) {
   // Around the points midway between halves, from the subnormal ones up to infinity.
   const Floats x = tabulate<float>(count, [](std::size_t i) {

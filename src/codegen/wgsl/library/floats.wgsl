@@ -18,12 +18,15 @@ fn is_nan(x: f32) -> bool {
   return (bits_of(x) & 0x7FFFFFFFu) > 0x7F800000u;
 }
 
+// These two ignore a NaN, and take -0 to be below +0.
 fn min_number(x: f32, y: f32) -> f32 {
-  return select(select(min(x, y), x, is_nan(y)), y, is_nan(x));
+  let lesser = select(min(x, y), bitcast<f32>(bits_of(x) | bits_of(y)), x == y);
+  return select(select(lesser, x, is_nan(y)), y, is_nan(x));
 }
 
 fn max_number(x: f32, y: f32) -> f32 {
-  return select(select(max(x, y), x, is_nan(y)), y, is_nan(x));
+  let greater = select(max(x, y), bitcast<f32>(bits_of(x) & bits_of(y)), x == y);
+  return select(select(greater, x, is_nan(y)), y, is_nan(x));
 }
 
 // WGSL's own conversion may round either way, and a shader compiler may cancel it against `from_half`.
@@ -45,8 +48,8 @@ fn from_half(bits: u32) -> f32 {
 
 // For halves, whose product is exact. Rounding to odd keeps the rounding to half from being a second one.
 fn multiply_add_to_odd(x: f32, y: f32, z: f32) -> f32 {
-  let product = rounded(x * y);
-  let sum = rounded(product + z);
+  let product = rounded(rounded(x) * rounded(y));
+  let sum = rounded(product + rounded(z));
   let taken = rounded(sum - product);
   let error = rounded(product - rounded(sum - taken)) + rounded(z - taken);
   let odd = (bits_of(sum) - ((bits_of(error) ^ bits_of(sum)) >> 31u)) | 1u;

@@ -49,7 +49,7 @@ fn matrix_product(a0: f32, a1: f32, b: f32, c: f32) -> f32 {
   let even = matrix_row(a0);
   let odd = matrix_row(a1);
   publish(bits_of(b));
-  var sum = c;
+  var sum = rounded(c);
   for (var k = 0u; k < 8u; k++) {
     let right = peek((thread_index & 9u) | ((k & 3u) << 1u) | ((k & 4u) << 2u));
     sum = multiply_add(select(even, odd, (k & 1u) != 0u)[k / 2u], bitcast<f32>(right), sum);
