@@ -112,6 +112,7 @@ TEST_F(HipDriver, WrapsTheCallersMemoryAndDoesNotFreeIt) {
 TEST_F(HipDriver, StaysUsableWhenMemoryRunsOutOrCodeIsRejected) {
   EXPECT_TRUE(fails([] { Buffer(gpu(), std::size_t{2} << 30); }, ErrorKind::out_of_memory,
                     {"ROCm:1", "2147483648 bytes", "still usable"}));
+  EXPECT_EQ(state().last_error, 0);
   state().load_result = 209;
   EXPECT_TRUE(fails([] { compile(store_kernel); }, ErrorKind::internal, {"loading a kernel"}));
   state().load_result = 0;

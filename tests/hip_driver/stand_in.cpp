@@ -7,6 +7,7 @@
 #include <cstring>
 #include <exception>
 #include <mutex>
+#include <utility>
 
 namespace {
 
@@ -65,7 +66,7 @@ int status(const Object* object) {
 }
 
 int allocate(void** address, std::size_t size) {
-  if (size > state().free_memory) return out_of_memory;
+  if (size > state().free_memory) return state().last_error = out_of_memory;
   *address = std::aligned_alloc(256, (size + 255) / 256 * 256);
   std::memset(*address, 0xCD, size);
   count_objects(1);
@@ -110,6 +111,7 @@ extern "C" {
 int hipInit(unsigned flags) { return flags == 0 ? state().init_result : invalid_value; }
 const char* hipGetErrorName(int code) { return code == illegal_address ? "hipErrorIllegalAddress" : "hipErrorOther"; }
 const char* hipGetErrorString(int) { return "the stand-in failed"; }
+int hipGetLastError() { return std::exchange(state().last_error, 0); }
 
 int hipGetDeviceCount(int* count) { return state().gpus.empty() ? no_device : give<int>(count, static_cast<int>(state().gpus.size())); }
 int hipGetDevice(int* device) { return give(device, current_device()); }

@@ -38,6 +38,8 @@ struct State {
   bool is_busy = false;
 
   std::vector<Launch> launches;
+  /// Of an allocation. It stays until hipGetLastError is called.
+  int last_error = 0;
   int stream_waits = 0;
   /// Allocations, modules, streams and events.
   int live_objects = 0;

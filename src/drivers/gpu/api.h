@@ -79,6 +79,8 @@ struct Api {
   virtual std::string describe(Result result) const = 0;
   /// Each side is the GPU's memory or pinned memory.
   virtual Result copy_async(Address to, Address from, std::size_t size, StreamHandle stream) const = 0;
+  /// Called for each failure that Galvan reports or recovers from itself.
+  virtual void forget_failure() const {}
 
  protected:
   // Not virtual: the functions are still called by the destructors that run at exit.

@@ -46,6 +46,7 @@ Context::Context(const Api& api, std::string label, std::string after_fault)
 
 void Context::fail(Result result, std::string_view doing) const {
   const std::string what = api_.describe(result);
+  api_.forget_failure();
   if (is_fault(result)) {
     throw Error(ErrorKind::device_fault, fmt::format("{} faulted: {}.{} {} Other devices are still usable.",
                                                      label_, what, likely_cause(result), after_fault_));

@@ -18,6 +18,7 @@ Api bind_all(const SharedLibrary& library) {
   library.bind(api.init, "hipInit");
   library.bind(api.get_error_name, "hipGetErrorName");
   library.bind(api.get_error_string, "hipGetErrorString");
+  library.bind(api.get_last_error, "hipGetLastError");
   library.bind(api.device_get_count, "hipGetDeviceCount");
   library.bind(api.get_device_properties, "hipGetDevicePropertiesR0600");
   library.bind(api.device_get_pci_bus_id, "hipDeviceGetPCIBusId");

@@ -27,6 +27,7 @@ struct Api final : gpu::Api {
   Result (*init)(unsigned flags);
   const char* (*get_error_name)(Result result);
   const char* (*get_error_string)(Result result);
+  Result (*get_last_error)();
 
   Result (*get_device_properties)(DeviceProperties* properties, int device);
   Result (*device_get_pci_bus_id)(char* text, int capacity, int device);
@@ -40,6 +41,8 @@ struct Api final : gpu::Api {
   std::string describe(Result result) const override;
   Result copy_async(gpu::Address to, gpu::Address from, std::size_t size,
                     gpu::StreamHandle stream) const override;
+  // HIP keeps a thread's last error until someone asks, and PyTorch would take it for its own.
+  void forget_failure() const override { get_last_error(); }
 };
 
 /// Opens and initialises HIP, once it succeeds for good. Throws `device_unavailable` with the cause.
