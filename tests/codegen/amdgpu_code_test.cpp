@@ -44,6 +44,11 @@ TEST(AmdArithmetic, KeepsDenormalsAndRoundsDivisionsInSafeMode) {
       contains(assembly_of("x[lane] /= x[n];"), {"v_div_fixup_f32", ".amdhsa_float_denorm_mode_32 3"}));
 }
 
+TEST(AmdArithmetic, RoundsAProductToFloatBeforeItBecomesAHalf) {
+  const std::string assembly = assembly_of("((device half*)x)[lane] = half(x[lane] * x[n]);");
+  EXPECT_TRUE(contains(assembly, {"v_mul_f32", "v_cvt_f16_f32"}));
+}
+
 TEST(AmdArithmetic, UsesTheSpecialFunctionUnitOnlyForFastMaths) {
   EXPECT_TRUE(has(assembly_of("x[lane] = fast::sin(x[lane]);"), "v_sin_f32"));
   EXPECT_FALSE(has(assembly_of("x[lane] = sin(x[lane]);"), "v_sin_f32"));

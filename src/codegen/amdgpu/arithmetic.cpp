@@ -1,6 +1,9 @@
 #include "codegen/amdgpu/arithmetic.h"
 
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicsAMDGPU.h>
+#include <llvm/IR/Operator.h>
 
 #include <numbers>
 
@@ -47,6 +50,21 @@ Value* product_element(gpu::ShuffledProducts& products, const llvm::CallBase& ca
   return products.multiply(matrix_at(2), matrix_at(4), matrix_at(6)).at(ir::constant_argument(call, 1));
 }
 
+// Empty assembly, because LLVM 22 cannot compile its own arithmetic fence on a value that is uniform.
+Value* hide(llvm::IRBuilder<>& builder, Value* value) {
+  if (const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(value->getType())) {
+    for (unsigned index = 0; index < vector->getNumElements(); ++index) {
+      value = builder.CreateInsertElement(value, hide(builder, builder.CreateExtractElement(value, index)),
+                                          index);
+    }
+    return value;
+  }
+  auto* type = llvm::FunctionType::get(value->getType(), {value->getType()}, false);
+  llvm::CallInst* call = builder.CreateCall(llvm::InlineAsm::get(type, "", "=v,0", false), value);
+  call->setDoesNotAccessMemory();
+  return call;
+}
+
 }  // namespace
 
 void lower_arithmetic(llvm::Function& function, const Wave& wave) {
@@ -64,6 +82,17 @@ void lower_arithmetic(llvm::Function& function, const Wave& wave) {
       call.replaceAllUsesWith(result);
       call.eraseFromParent();
     }
+  }
+}
+
+void keep_narrowing_apart(llvm::Function& function) {
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    if (!llvm::isa<llvm::FPTruncInst>(instruction) || !instruction.getType()->getScalarType()->isHalfTy())
+      continue;
+    const auto* operation = llvm::dyn_cast<llvm::FPMathOperator>(instruction.getOperand(0));
+    if (operation && operation->hasAllowContract()) continue;
+    llvm::IRBuilder<> builder(&instruction);
+    instruction.setOperand(0, hide(builder, instruction.getOperand(0)));
   }
 }
 

@@ -97,6 +97,7 @@ CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts fac
   ir::expand_short_block_moves(entry);
   gpu::trust_only_scalar_alignment(entry);
   passes.run(entry, "infer-alignment");
+  keep_narrowing_apart(entry);
   reserve_threadgroup_memory(entry);
   ir::verify(module, "optimising");
 
