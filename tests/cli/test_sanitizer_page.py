@@ -36,6 +36,6 @@ def test_the_fix_leaves_no_finding(galvan: Galvan, source: str, session: str, fi
 def test_every_kind_has_an_example(galvan: Galvan) -> None:
     source, session, _ = EXAMPLES[0]
     save(source)
-    refusal = galvan(f"{arguments_in(session)} --suppress unknown", status=1).stderr
+    refusal = galvan(f"{arguments_in(session)} --suppress unknown", status=2).stderr
     kinds = refusal.partition("the kinds are ")[2].partition(", and")[0].split(", ")
     assert sorted(kinds) == sorted(kind_in(session) for _, session, _ in EXAMPLES)
