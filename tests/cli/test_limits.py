@@ -11,7 +11,8 @@ RUN = "run k.metal --kernel k --grid 1 --threadgroup 1 --device cpu --in x=1,1 -
 
 
 @pytest.mark.parametrize("name", BAD_SOURCES)
-def test_a_bad_source_loses_nothing(galvan: Galvan, name: str) -> None:
+def test_a_bad_source_loses_nothing(galvan: Galvan, name: str, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.delenv("GALVAN_VERIFY_IR")
     source, message = BAD_SOURCES[name]
     write_includes()
     Path("k.metal").write_text(source)

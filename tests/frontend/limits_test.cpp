@@ -1,11 +1,11 @@
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <csignal>
 #include <future>
 
 #include "runtime/device_test.h"
+#include "support/stand_ins.h"
 #include "support/temporary_folder.h"
 
 namespace galvan::test {
@@ -78,12 +78,16 @@ TEST(Containment, OutlivesAStackOverflow) {
 }
 
 TEST(Containment, OutlivesAFatalErrorInCodeGeneration) {
-  const Library library = parse(R"(
-    int root(int) asm("llvm.sqrt.f32");
-    kernel void bad(device int* x, uint i [[thread_position_in_grid]]) { x[i] = root(x[i]); }
-    kernel void good(device int* x) { *x = 7; })");
-  EXPECT_TRUE(fails([&] { library.emit("bad", "cpu"); }, ErrorKind::internal, {}));
-  EXPECT_FALSE(library.emit("good", "cpu").empty());
+  in_new_process([] {
+    // The verifier would reject this call before the code generator saw it.
+    const ScopedVariable no_verifier("GALVAN_VERIFY_IR", std::nullopt);
+    const Library library = parse(R"(
+      int root(int) asm("llvm.sqrt.f32");
+      kernel void k(device int* x, uint i [[thread_position_in_grid]]) { x[i] = root(x[i]); })");
+    const auto result =
+        fails([&] { library.emit("k", "cpu"); }, ErrorKind::internal, {":3:", "Cannot select"});
+    return result ? testing::AssertionResult(runs_a_kernel()) : result;
+  });
 }
 
 TEST(Containment, LeavesEachKernelOfAFileToItself) {
@@ -96,15 +100,14 @@ TEST(Containment, LeavesEachKernelOfAFileToItself) {
 }
 
 TEST(Containment, OutlivesRunningOutOfMemory) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  const auto under_a_cap = [] {
+  in_new_process([] {
     const rlimit cap{rlim_t{2} << 30, rlim_t{2} << 30};
     setrlimit(RLIMIT_AS, &cap);
     const ScopedVariable budget("GALVAN_COMPILE_BUDGET", "1000");
     const auto exhaust = [] { parse("constant int a[] = {[1000000000] = 1};"); };
-    _exit(fails(exhaust, ErrorKind::out_of_memory, {"ran out of memory"}) && runs_a_kernel() ? 0 : 1);
-  };
-  EXPECT_EXIT(under_a_cap(), testing::ExitedWithCode(0), "");
+    const auto result = fails(exhaust, ErrorKind::out_of_memory, {"ran out of memory"});
+    return result ? testing::AssertionResult(runs_a_kernel()) : result;
+  });
 }
 
 std::atomic<int> host_signals = 0;

@@ -30,6 +30,7 @@ print(x[0])
 def test_one_interpreter_outlives_every_bad_source(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]), prepend=":")
+    monkeypatch.delenv("GALVAN_VERIFY_IR", raising=False)
     monkeypatch.setenv("GALVAN_DEVICE", "cpu")
     # NumPy's threads would take address space in proportion to the cores.
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")

@@ -72,8 +72,9 @@ BAD_SOURCES = {
     "huge initializer": ("constant int a[] = {[1000000000] = 1};", "over 1024 MiB of memory"),
     "inline assembly": (kernel('asm("ud2");'), "inline assembly"),
     "code that LLVM cannot select": (
-        kernel("*x = f(*x);", 'int f(int) asm("llvm.sqrt.f32");'),
-        "error: ",
+        'int root(int) asm("llvm.sqrt.f32");\n'
+        "kernel void k(device int* x, uint i [[thread_position_in_grid]]) { x[i] = root(x[i]); }",
+        "LLVM cannot compile this",
     ),
     "debugging pragmas": (
         "".join(f"#pragma clang __debug {word}\n" for word in ("crash", "llvm_fatal_error", "overflow_stack"))
