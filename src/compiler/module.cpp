@@ -52,7 +52,8 @@ std::optional<frontend::IncludedFiles> read_again(const std::vector<std::string>
   return files;
 }
 
-CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts facts, CodeFormat format) {
+CompiledKernel generate(ir::Kernel kernel, const Target& target, const LaunchFacts& facts,
+                        CodeFormat format) {
   // In the order of Architecture.
   constexpr std::array back_ends = {cpu::generate, ptx::generate, wgsl::generate, amdgpu::generate};
   return back_ends.at(static_cast<std::size_t>(target.architecture))(std::move(kernel), target, facts,
@@ -123,7 +124,7 @@ std::vector<Diagnostic> Module::warnings() {
 }
 
 CompiledKernel Module::compile(const std::string& kernel, const ConstantValues& constants,
-                               const Target& target, LaunchFacts facts) {
+                               const Target& target, const LaunchFacts& facts) {
   const std::string host = target.processor.empty() ? cache::host_id() : "";
   const std::string key = cache::key_of(key_, kernel, constants, target, host, facts);
   if (std::optional<CompiledKernel> cached = cache::get<CompiledKernel>(key)) return std::move(*cached);

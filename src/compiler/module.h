@@ -37,7 +37,7 @@ class Module {
   void check() { unit()->check(); }
 
   CompiledKernel compile(const std::string& kernel, const ConstantValues& constants, const Target& target,
-                         LaunchFacts facts);
+                         const LaunchFacts& facts);
   /// For a device with a compiler of its own.
   KernelSource source_of(const std::string& kernel, const ConstantValues& constants);
   /// See `Library::emit`.

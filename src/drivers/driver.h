@@ -173,8 +173,8 @@ class CodeDevice : public Device {
   virtual Target target() const = 0;
   /// Of the facts that hold for a launch of `kernel`, those that this device's code makes use of.
   virtual LaunchFacts useful_facts(const CompiledKernel& kernel, const Geometry& geometry,
-                                   LaunchFacts facts) const = 0;
-  virtual std::unique_ptr<Program> load(const CompiledKernel& kernel, LaunchFacts facts) = 0;
+                                   const LaunchFacts& facts) const = 0;
+  virtual std::unique_ptr<Program> load(const CompiledKernel& kernel, const LaunchFacts& facts) = 0;
 };
 
 /// Has a Metal compiler of its own.

@@ -39,7 +39,7 @@ ParameterLayout lay_out_parameters(const Signature& signature, std::uint32_t emb
 
 /// Whether a block has the shape of `Geometry::group_size`. If not, it is one row of as many threads,
 /// and the code works out their positions. Either way, the threads that an edge group lacks return at once.
-inline bool block_has_group_shape(LaunchFacts facts) {
+inline bool block_has_group_shape(const LaunchFacts& facts) {
   return facts.whole_groups || facts.lanes_in_one_row;
 }
 

@@ -90,13 +90,13 @@ class CompiledPipeline final : public PipelineState {
     return driver_.useful_facts({.signature = kernel}, typical, compiler::likely_facts(kernel));
   }
 
-  const Variant* find(LaunchFacts facts) {
+  const Variant* find(const LaunchFacts& facts) {
     const std::scoped_lock lock(variants_mutex_);
     const auto found = variants_.find(facts);
     return found == variants_.end() ? nullptr : &found->second;
   }
 
-  const Variant& variant_for(LaunchFacts facts) {
+  const Variant& variant_for(const LaunchFacts& facts) {
     if (const Variant* const variant = find(facts)) return *variant;
     const std::scoped_lock compiling(compile_mutex_);
     if (const Variant* const variant = find(facts)) return *variant;

@@ -16,11 +16,11 @@
 #include "codegen/gpu/member_masks.h"
 #include "codegen/gpu/memory_accesses.h"
 #include "codegen/gpu/positions.h"
-#include "codegen/gpu/register_arrays.h"
 #include "ir/block_moves.h"
 #include "ir/machine.h"
 #include "ir/pass_runner.h"
 #include "ir/prepare.h"
+#include "ir/register_arrays.h"
 
 namespace galvan::amdgpu {
 namespace {
@@ -50,7 +50,7 @@ void adapt_to_machine(ir::Kernel& kernel, const llvm::TargetMachine& machine, ir
   passes.run(*kernel.entry, "infer-address-spaces");
 }
 
-void lower_simd_functions(llvm::Function& entry, const Wave& wave, LaunchFacts facts,
+void lower_simd_functions(llvm::Function& entry, const Wave& wave, const LaunchFacts& facts,
                           ir::PassRunner& passes) {
   ir::canonicalize_control_flow(entry, passes);
   const gpu::MemberMasks masks = gpu::make_member_masks(entry, wave, facts);
@@ -61,7 +61,8 @@ void lower_simd_functions(llvm::Function& entry, const Wave& wave, LaunchFacts f
 
 }  // namespace
 
-CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts facts, CodeFormat format) {
+CompiledKernel generate(ir::Kernel kernel, const Target& target, const LaunchFacts& facts,
+                        CodeFormat format) {
   const Wave wave = wave_of(target);
   const auto machine = ir::create_machine("amdgcn-amd-amdhsa", target.processor,
                                           fmt::format("+wavefrontsize{}", wave.lanes_in_step()));
@@ -70,7 +71,7 @@ CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts fac
   ir::prepare(kernel, generic_passes,
               {.native_math = true,
                .distinct_buffers = facts.distinct_buffers,
-               .unroll_further = gpu::unroll_for_registers});
+               .unroll_further = ir::unroll_for_registers});
   gpu::refuse_library_maths(kernel, "ROCm");
 
   ir::PassRunner passes(machine.get());

@@ -7,6 +7,6 @@
 namespace galvan::amdgpu {
 
 /// An object file for link_code_object, or its assembly.
-CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts facts, CodeFormat format);
+CompiledKernel generate(ir::Kernel kernel, const Target& target, const LaunchFacts& facts, CodeFormat format);
 
 }  // namespace galvan::amdgpu

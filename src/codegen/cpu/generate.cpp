@@ -19,12 +19,12 @@
 #include "codegen/cpu/streaming_stores.h"
 #include "codegen/cpu/tile_loads.h"
 #include "codegen/cpu/widen.h"
-#include "codegen/gpu/register_arrays.h"
 #include "ir/legalize.h"
 #include "ir/machine.h"
 #include "ir/pass_runner.h"
 #include "ir/prepare.h"
 #include "ir/primitives.h"
+#include "ir/register_arrays.h"
 #include "ir/simple_accesses.h"
 #include "ir/split_addresses.h"
 #include "ir/threadgroup_memory.h"
@@ -61,11 +61,11 @@ void unroll_matrix_loops(llvm::Function& thread, ir::PassRunner& passes) {
   const auto multiplies = [](const llvm::Instruction& instruction) {
     return ir::primitive_of(instruction) == ir::Primitive::matrix_product;
   };
-  if (llvm::any_of(llvm::instructions(thread), multiplies)) gpu::unroll_for_registers(thread, passes);
+  if (llvm::any_of(llvm::instructions(thread), multiplies)) ir::unroll_for_registers(thread, passes);
 }
 
 /// Brings one thread's memory accesses into the forms that widen well.
-void shape_accesses(ir::Kernel& kernel, ir::PassRunner& passes, Frame& frame, LaunchFacts facts) {
+void shape_accesses(ir::Kernel& kernel, ir::PassRunner& passes, Frame& frame, const LaunchFacts& facts) {
   llvm::Function& thread = *kernel.entry;
   passes.run(thread, "scalarizer<load-store>");
   ir::simplify_accesses(thread);
@@ -88,7 +88,7 @@ void shape_accesses(ir::Kernel& kernel, ir::PassRunner& passes, Frame& frame, La
 
 /// Each thread makes a few accesses next to its neighbour's. A loop or a transposed access would rather have
 /// its group's lines stay in the cache.
-bool streams_along_rows(llvm::Function& thread, LaunchFacts facts) {
+bool streams_along_rows(llvm::Function& thread, const LaunchFacts& facts) {
   constexpr std::int64_t near = 64;
   if (!facts.lanes_in_one_row && facts.narrow_row == 0) return false;
   const ir::ControlTree tree(thread);
@@ -102,7 +102,7 @@ bool streams_along_rows(llvm::Function& thread, LaunchFacts facts) {
   });
 }
 
-llvm::Function& widen_entry(ir::Kernel& kernel, VectorUnit unit, LaunchFacts facts) {
+llvm::Function& widen_entry(ir::Kernel& kernel, VectorUnit unit, const LaunchFacts& facts) {
   llvm::Function* simdgroup = nullptr;
   {
     const ir::ControlTree tree(*kernel.entry);
@@ -116,7 +116,8 @@ llvm::Function& widen_entry(ir::Kernel& kernel, VectorUnit unit, LaunchFacts fac
 
 }  // namespace
 
-CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts facts, CodeFormat format) {
+CompiledKernel generate(ir::Kernel kernel, const Target& target, const LaunchFacts& facts,
+                        CodeFormat format) {
   const std::unique_ptr<llvm::TargetMachine> machine = create_machine(target.processor);
   const VectorUnit unit = vector_unit_of(*machine);
   llvm::Module& module = *kernel.module;

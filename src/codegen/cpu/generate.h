@@ -7,6 +7,6 @@
 namespace galvan::cpu {
 
 /// Machine code that runs a simdgroup at a time in vector registers. model/cpu_abi.h says how to call it.
-CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts facts, CodeFormat format);
+CompiledKernel generate(ir::Kernel kernel, const Target& target, const LaunchFacts& facts, CodeFormat format);
 
 }  // namespace galvan::cpu

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "codegen/cpu/lane_builder.h"
-#include "codegen/gpu/loop_analyses.h"
 #include "ir/kernel.h"
+#include "ir/loop_analyses.h"
 #include "ir/primitives.h"
 #include "ir/split_addresses.h"
 
@@ -38,7 +38,7 @@ const llvm::SCEV* step_of(Instruction& load, const llvm::Loop& loop, llvm::Scala
   return is_buffer && walk && walk->getLoop() == &loop && walk->isAffine() ? walk->getOperand(1) : nullptr;
 }
 
-void spread_among(llvm::ArrayRef<Instruction*> products, gpu::LoopAnalyses& analyses) {
+void spread_among(llvm::ArrayRef<Instruction*> products, ir::LoopAnalyses& analyses) {
   llvm::BasicBlock* block = products.front()->getParent();
   const llvm::Loop* loop = analyses.loops.getLoopFor(block);
   if (!loop) return;
@@ -74,7 +74,7 @@ void insert_prefetches(llvm::Function& thread) {
     if (!products.empty()) stretches.push_back(std::move(products));
   }
   if (stretches.empty()) return;
-  gpu::LoopAnalyses analyses(thread);
+  ir::LoopAnalyses analyses(thread);
   for (const auto& products : stretches) spread_among(products, analyses);
 }
 

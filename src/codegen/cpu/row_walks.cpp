@@ -9,7 +9,7 @@
 #include <algorithm>
 
 #include "codegen/cpu/lane_patterns.h"
-#include "codegen/gpu/loop_analyses.h"
+#include "ir/loop_analyses.h"
 #include "ir/merge_accesses.h"
 #include "ir/prepare.h"
 #include "ir/primitives.h"
@@ -31,7 +31,7 @@ bool is_short_loop(const llvm::BasicBlock& block) {
          llvm::none_of(block, is_call_or_atomic);
 }
 
-bool walks_own_row(llvm::Instruction& access, const LanePatterns& patterns, gpu::LoopAnalyses& analyses) {
+bool walks_own_row(llvm::Instruction& access, const LanePatterns& patterns, ir::LoopAnalyses& analyses) {
   if (!llvm::isa<llvm::LoadInst, llvm::StoreInst>(access)) return false;
   const ir::Address address = ir::address_of(access);
   const auto size = static_cast<std::int64_t>(ir::access_size(access));
@@ -51,7 +51,7 @@ bool walks_own_row(llvm::Instruction& access, const LanePatterns& patterns, gpu:
 bool unroll_row_walks(llvm::Function& thread, ir::PassRunner& passes, bool lanes_in_one_row) {
   if (llvm::none_of(thread, is_short_loop)) return false;
   ir::canonicalize_control_flow(thread, passes);
-  gpu::LoopAnalyses analyses(thread);
+  ir::LoopAnalyses analyses(thread);
   llvm::SmallVector<llvm::Loop*> chosen;
   {
     const ir::ControlTree tree(thread);

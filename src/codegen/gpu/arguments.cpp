@@ -132,7 +132,8 @@ Value* load_threadgroup_address(llvm::IRBuilder<>& builder, Value* slot, Value& 
 
 }  // namespace
 
-BoundArguments bind_arguments(ir::Kernel& kernel, LaunchFacts facts, const KernelConvention& convention) {
+BoundArguments bind_arguments(ir::Kernel& kernel, const LaunchFacts& facts,
+                              const KernelConvention& convention) {
   llvm::GlobalVariable& shared_memory = declare_shared_memory(*kernel.module);
   const BoundArguments bound{
       .embedded_arguments = choose_embedded(kernel, facts.inline_arguments),

@@ -25,6 +25,7 @@ struct BoundArguments {
 
 /// Replaces the prepared entry with a kernel that takes its arguments as model/gpu_abi.h says. The new
 /// entry block holds only variables and the loads of the arguments.
-BoundArguments bind_arguments(ir::Kernel& kernel, LaunchFacts facts, const KernelConvention& convention);
+BoundArguments bind_arguments(ir::Kernel& kernel, const LaunchFacts& facts,
+                              const KernelConvention& convention);
 
 }  // namespace galvan::gpu

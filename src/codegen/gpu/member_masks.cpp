@@ -31,7 +31,7 @@ struct Mailbox {
   llvm::SmallVector<llvm::AllocaInst*> values;
 };
 
-Value* lanes_with_a_thread(llvm::IRBuilder<>& builder, LaunchFacts facts) {
+Value* lanes_with_a_thread(llvm::IRBuilder<>& builder, const LaunchFacts& facts) {
   if (facts.full_simdgroups) return all_lanes(builder);
   llvm::Module& module = *builder.GetInsertBlock()->getModule();
   Value* threads = builder.getInt32(1);
@@ -53,7 +53,7 @@ Value* branches_to(llvm::IRBuilder<>& builder, llvm::BranchInst& branch, const B
 
 class Rebuilder {
  public:
-  Rebuilder(llvm::Function& function, const Hardware& hardware, LaunchFacts facts)
+  Rebuilder(llvm::Function& function, const Hardware& hardware, const LaunchFacts& facts)
       : function_(function),
         hardware_(hardware),
         tree_(function),
@@ -335,7 +335,7 @@ class Rebuilder {
 
 }  // namespace
 
-MemberMasks make_member_masks(llvm::Function& function, const Hardware& hardware, LaunchFacts facts) {
+MemberMasks make_member_masks(llvm::Function& function, const Hardware& hardware, const LaunchFacts& facts) {
   return Rebuilder(function, hardware, facts).run();
 }
 

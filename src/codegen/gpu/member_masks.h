@@ -28,6 +28,6 @@ struct MemberMasks {
 /// escort the others through its node, and run nothing else there.
 ///
 /// The function's control flow must be canonical, and its entry block must only hold variables and branch on.
-MemberMasks make_member_masks(llvm::Function& function, const Hardware& hardware, LaunchFacts facts);
+MemberMasks make_member_masks(llvm::Function& function, const Hardware& hardware, const LaunchFacts& facts);
 
 }  // namespace galvan::gpu

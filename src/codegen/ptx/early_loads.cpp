@@ -11,9 +11,9 @@
 #include <functional>
 
 #include "codegen/gpu/launch_values.h"
-#include "codegen/gpu/loop_analyses.h"
 #include "codegen/ptx/warp.h"
 #include "ir/kernel.h"
+#include "ir/loop_analyses.h"
 #include "ir/pass_runner.h"
 
 namespace galvan::ptx {
@@ -112,7 +112,7 @@ bool can_start_early(const llvm::LoadInst& load, const llvm::Loop& loop) {
 }
 
 // Walks back through the blocks that run once in every round.
-Plan plan_for(const llvm::Loop& loop, const gpu::LoopAnalyses& analyses) {
+Plan plan_for(const llvm::Loop& loop, const ir::LoopAnalyses& analyses) {
   Plan plan;
   if (!ends_predictably(loop) || is_busy(loop)) return plan;
   Instruction* barrier = nullptr;
@@ -141,7 +141,7 @@ std::uint64_t registers_for(const Plan& plan) {
 
 // The loads run only if there is a next round, so they touch nothing that the kernel would not.
 void start_in_front_of(Instruction* barrier, llvm::ArrayRef<llvm::LoadInst*> loads, const llvm::Loop& loop,
-                       gpu::LoopAnalyses& analyses) {
+                       ir::LoopAnalyses& analyses) {
   llvm::BasicBlock* preheader = loop.getLoopPreheader();
   auto* branch = llvm::cast<llvm::BranchInst>(loop.getLoopLatch()->getTerminator());
   Value* goes_on =
@@ -173,7 +173,7 @@ void start_in_front_of(Instruction* barrier, llvm::ArrayRef<llvm::LoadInst*> loa
 
 bool has_plans(llvm::Function& function) {
   if (llvm::none_of(llvm::instructions(function), is_threadgroup_barrier)) return false;
-  const gpu::LoopAnalyses analyses(function);
+  const ir::LoopAnalyses analyses(function);
   return llvm::any_of(analyses.loops.getLoopsInPreorder(),
                       [&](const llvm::Loop* loop) { return !plan_for(*loop, analyses).empty(); });
 }
@@ -183,7 +183,7 @@ bool has_plans(llvm::Function& function) {
 void start_loads_early(llvm::Function& function, ir::PassRunner& passes) {
   if (!has_plans(function)) return;
   passes.run(function, "load-store-vectorizer,loop-simplify");
-  gpu::LoopAnalyses analyses(function);
+  ir::LoopAnalyses analyses(function);
   for (const llvm::Loop* loop : analyses.loops.getLoopsInPreorder()) {
     const Plan plan = plan_for(*loop, analyses);
     if (!loop->getLoopPreheader() || registers_for(plan) > most_registers) continue;

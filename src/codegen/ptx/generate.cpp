@@ -9,7 +9,6 @@
 #include "codegen/gpu/member_masks.h"
 #include "codegen/gpu/memory_accesses.h"
 #include "codegen/gpu/positions.h"
-#include "codegen/gpu/register_arrays.h"
 #include "codegen/ptx/arithmetic.h"
 #include "codegen/ptx/assembler_faults.h"
 #include "codegen/ptx/early_loads.h"
@@ -23,6 +22,7 @@
 #include "ir/pass_runner.h"
 #include "ir/prepare.h"
 #include "ir/primitives.h"
+#include "ir/register_arrays.h"
 #include "model/ptx_abi.h"
 
 namespace galvan::ptx {
@@ -48,7 +48,7 @@ std::unique_ptr<llvm::TargetMachine> create_machine(const Target& target) {
   return machine;
 }
 
-Warp describe_warp(const llvm::Function& function, const Target& target, LaunchFacts facts) {
+Warp describe_warp(const llvm::Function& function, const Target& target, const LaunchFacts& facts) {
   const unsigned capability = capability_of(target);
   const bool multiplies = gpu::uses(function, ir::Primitive::matrix_product);
   return {capability, multiplies && facts.full_simdgroups && capability >= 80};
@@ -56,14 +56,15 @@ Warp describe_warp(const llvm::Function& function, const Target& target, LaunchF
 
 }  // namespace
 
-CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts facts, CodeFormat /*format*/) {
+CompiledKernel generate(ir::Kernel kernel, const Target& target, const LaunchFacts& facts,
+                        CodeFormat /*format*/) {
   const auto machine = create_machine(target);
   llvm::Module& module = *kernel.module;
   ir::PassRunner generic_passes;
   ir::prepare(kernel, generic_passes,
               {.native_math = true,
                .distinct_buffers = facts.distinct_buffers,
-               .unroll_further = gpu::unroll_for_registers});
+               .unroll_further = ir::unroll_for_registers});
   gpu::refuse_library_maths(kernel, "CUDA");
 
   ir::retarget(module, *machine);

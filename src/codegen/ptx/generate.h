@@ -7,6 +7,6 @@
 namespace galvan::ptx {
 
 /// PTX for the CUDA driver. Both formats are text.
-CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts facts, CodeFormat format);
+CompiledKernel generate(ir::Kernel kernel, const Target& target, const LaunchFacts& facts, CodeFormat format);
 
 }  // namespace galvan::ptx

@@ -11,10 +11,10 @@
 #include <cstddef>
 
 #include "codegen/gpu/launch_values.h"
-#include "codegen/gpu/loop_analyses.h"
 #include "codegen/ptx/special_registers.h"
 #include "codegen/ptx/warp.h"
 #include "ir/kernel.h"
+#include "ir/loop_analyses.h"
 
 namespace galvan::ptx {
 namespace {
@@ -173,7 +173,7 @@ void prefetch_for_next_round(llvm::BasicBlock& block, const llvm::Loop& loop,
 }  // namespace
 
 void insert_prefetches(llvm::Function& function) {
-  gpu::LoopAnalyses analyses(function);
+  ir::LoopAnalyses analyses(function);
   for (llvm::BasicBlock& block : function) {
     if (const llvm::Loop* loop = analyses.loops.getLoopFor(&block)) {
       prefetch_for_next_round(block, *loop, analyses.evolution);

@@ -10,10 +10,10 @@
 #include <vector>
 
 #include "codegen/gpu/launch_values.h"
-#include "codegen/gpu/loop_analyses.h"
 #include "codegen/gpu/memory_accesses.h"
 #include "codegen/ptx/alignment_prover.h"
 #include "ir/block_moves.h"
+#include "ir/loop_analyses.h"
 
 namespace galvan::ptx {
 namespace {
@@ -130,7 +130,7 @@ class RunFinder {
   }
 
   const llvm::DataLayout& layout_;
-  gpu::LoopAnalyses analyses_;
+  ir::LoopAnalyses analyses_;
   llvm::ScalarEvolution& evolution_ = analyses_.evolution;
   AlignmentProver prover_;
 };

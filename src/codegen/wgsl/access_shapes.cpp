@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "codegen/gpu/loop_analyses.h"
 #include "codegen/wgsl/operations.h"
+#include "ir/loop_analyses.h"
 #include "ir/merge_accesses.h"
 #include "ir/simple_accesses.h"
 #include "ir/split_addresses.h"
@@ -24,7 +24,7 @@ bool is_load_or_store(const Instruction& instruction) {
 
 /// Kernels read arrays as vectors at any element, so only a scalar's own alignment is taken on trust.
 void settle_alignments(llvm::Function& function) {
-  gpu::LoopAnalyses analyses(function);
+  ir::LoopAnalyses analyses(function);
   for (Instruction* access : instructions_of(function)) {
     if (!is_load_or_store(*access)) continue;
     const std::uint64_t trusted =

@@ -5,7 +5,6 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
-#include "codegen/gpu/register_arrays.h"
 #include "codegen/wgsl/access_shapes.h"
 #include "codegen/wgsl/accesses.h"
 #include "codegen/wgsl/active_lanes.h"
@@ -22,6 +21,7 @@
 #include "ir/pass_runner.h"
 #include "ir/prepare.h"
 #include "ir/primitives.h"
+#include "ir/register_arrays.h"
 #include "model/wgsl_abi.h"
 #include "support/arithmetic.h"
 
@@ -114,7 +114,9 @@ std::string launch_note(const Signature& signature, const LaunchFacts& facts, st
 
 }  // namespace
 
-CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts facts, CodeFormat format) {
+CompiledKernel generate(ir::Kernel kernel, const Target& target, const LaunchFacts& launch,
+                        CodeFormat format) {
+  LaunchFacts facts = launch;
   const WgslAdapter& adapter = target.adapter;
   const std::vector<Parameter>& parameters = kernel.signature.parameters;
   if (format == CodeFormat::text) {
@@ -126,7 +128,7 @@ CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts fac
   ir::prepare(kernel, passes,
               {.native_math = true,
                .distinct_buffers = facts.shape.first_alias.empty(),
-               .unroll_further = gpu::unroll_for_registers});
+               .unroll_further = ir::unroll_for_registers});
   const Workgroup workgroup = choose_workgroup(*kernel.entry, adapter, facts.shape.group_size);
   const Memories memories = lower(kernel, passes, target, facts, workgroup);
   const std::string body = print_statements(kernel, structure(kernel, workgroup.has_subgroups));

@@ -7,6 +7,7 @@
 namespace galvan::wgsl {
 
 /// A WGSL module, to be launched as model/wgsl_abi.h says. As text, it starts with a note on how.
-CompiledKernel generate(ir::Kernel kernel, const Target& target, LaunchFacts facts, CodeFormat format);
+CompiledKernel generate(ir::Kernel kernel, const Target& target, const LaunchFacts& launch,
+                        CodeFormat format);
 
 }  // namespace galvan::wgsl

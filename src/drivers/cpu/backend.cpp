@@ -32,7 +32,7 @@ class Processor final : public CodeDevice {
   Target target() const override { return {Architecture::cpu, processor_}; }
 
   LaunchFacts useful_facts(const CompiledKernel& kernel, const Geometry& geometry,
-                           LaunchFacts facts) const override {
+                           const LaunchFacts& facts) const override {
     // From this width on, contiguous loads gain more than the idle lanes at the end of each row lose.
     constexpr std::uint32_t wide_row = 16;
     const auto [width, height, depth] = geometry.group_size;
@@ -52,7 +52,7 @@ class Processor final : public CodeDevice {
   std::unique_ptr<Memory> allocate(std::size_t size, bool /*host_visible*/) override {
     return std::make_unique<HostMemory>(size);
   }
-  std::unique_ptr<Program> load(const CompiledKernel& kernel, LaunchFacts facts) override {
+  std::unique_ptr<Program> load(const CompiledKernel& kernel, const LaunchFacts& facts) override {
     return std::make_unique<NativeProgram>(kernel, facts);
   }
   std::unique_ptr<Queue> create_queue() override { return make_queue(); }

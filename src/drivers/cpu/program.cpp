@@ -51,7 +51,7 @@ CpuEntry link(const CompiledKernel& kernel, Sections& sections) {
 
 }  // namespace
 
-NativeProgram::NativeProgram(const CompiledKernel& kernel, LaunchFacts facts)
+NativeProgram::NativeProgram(const CompiledKernel& kernel, const LaunchFacts& facts)
     : simdgroup_frame_bytes_(kernel.frame_bytes), lanes_in_one_row_(facts.lanes_in_one_row) {
   auto sections = std::make_unique<Sections>();
   entry_ = link(kernel, *sections);

@@ -14,7 +14,7 @@ namespace galvan::driver::cpu {
 /// A kernel's object file, linked into this process for as long as this object lives.
 class NativeProgram final : public Program {
  public:
-  NativeProgram(const CompiledKernel& kernel, LaunchFacts facts);
+  NativeProgram(const CompiledKernel& kernel, const LaunchFacts& facts);
   ~NativeProgram() override;
 
   CpuEntry entry() const { return entry_; }

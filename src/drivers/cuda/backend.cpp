@@ -58,7 +58,7 @@ class Gpu final : public gpu::StreamDevice {
   Gpu(DeviceInfo info, Target target, SharedContext context)
       : StreamDevice(std::move(info), std::move(target), context), context_(std::move(context)) {}
 
-  std::unique_ptr<Program> load(const CompiledKernel& kernel, LaunchFacts facts) override {
+  std::unique_ptr<Program> load(const CompiledKernel& kernel, const LaunchFacts& facts) override {
     return std::make_unique<PtxProgram>(context_, kernel, facts);
   }
   std::unique_ptr<Sequence> prepare(std::span<const Command> commands) override {

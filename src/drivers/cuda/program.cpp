@@ -69,7 +69,7 @@ PtxProgram::Module::~Module() {
   context_.enter()->module_unload(handle_);
 }
 
-PtxProgram::PtxProgram(SharedContext context, const CompiledKernel& kernel, LaunchFacts facts)
+PtxProgram::PtxProgram(SharedContext context, const CompiledKernel& kernel, const LaunchFacts& facts)
     : BlockProgram(kernel, facts),
       context_(std::move(context)),
       ptx_(kernel.code),

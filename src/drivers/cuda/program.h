@@ -13,7 +13,7 @@ namespace galvan::driver::cuda {
 /// PTX, assembled by the driver.
 class PtxProgram final : public gpu::BlockProgram {
  public:
-  PtxProgram(SharedContext context, const CompiledKernel& kernel, LaunchFacts facts);
+  PtxProgram(SharedContext context, const CompiledKernel& kernel, const LaunchFacts& facts);
 
   gpu::LaunchPlan plan(const Extent& groups, const Extent& block) const override;
 

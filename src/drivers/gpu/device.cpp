@@ -35,17 +35,18 @@ StreamDevice::StreamDevice(DeviceInfo info, Target target, SharedContext context
     : info_(std::move(info)), target_(std::move(target)), context_(std::move(context)) {}
 
 LaunchFacts StreamDevice::useful_facts(const CompiledKernel& kernel, const Geometry& geometry,
-                                       LaunchFacts facts) const {
+                                       const LaunchFacts& facts) const {
+  LaunchFacts useful = facts;
   // What a kernel cannot tell apart needs no variant of its own.
-  facts.full_simdgroups = !kernel.observes_simdgroups || has_full_simdgroups(geometry);
-  facts.lanes_in_one_row |= !kernel.observes_simdgroups;
-  facts.small_buffers = false;
+  useful.full_simdgroups = !kernel.observes_simdgroups || has_full_simdgroups(geometry);
+  useful.lanes_in_one_row |= !kernel.observes_simdgroups;
+  useful.small_buffers = false;
   const bool has_rows = geometry.group_size[1] * geometry.group_size[2] > 1;
   if (has_rows && target_.architecture == Architecture::ptx && is_one_dimensional(kernel.signature)) {
-    facts.lanes_in_one_row = false;
+    useful.lanes_in_one_row = false;
   }
-  if (geometry.group_size[2] > max_block_depth) facts.lanes_in_one_row = facts.whole_groups = false;
-  return facts;
+  if (geometry.group_size[2] > max_block_depth) useful.lanes_in_one_row = useful.whole_groups = false;
+  return useful;
 }
 
 std::unique_ptr<Memory> StreamDevice::allocate(std::size_t size, bool host_visible) {

@@ -13,7 +13,7 @@ class StreamDevice : public CodeDevice {
   const DeviceInfo& info() const override { return info_; }
   Target target() const override { return target_; }
   LaunchFacts useful_facts(const CompiledKernel& kernel, const Geometry& geometry,
-                           LaunchFacts facts) const override;
+                           const LaunchFacts& facts) const override;
 
   std::unique_ptr<Memory> allocate(std::size_t size, bool host_visible) override;
   std::unique_ptr<Memory> wrap(void* address) override;

@@ -18,7 +18,7 @@ struct LaunchPlan {
 /// Loaded code that is launched as model/gpu_abi.h says.
 class BlockProgram : public Program {
  public:
-  BlockProgram(const CompiledKernel& kernel, LaunchFacts facts)
+  BlockProgram(const CompiledKernel& kernel, const LaunchFacts& facts)
       : layout_(lay_out_parameters(kernel.signature, kernel.embedded_arguments)),
         has_group_shape_(block_has_group_shape(facts)) {}
 

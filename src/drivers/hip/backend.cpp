@@ -53,7 +53,7 @@ class Gpu final : public gpu::StreamDevice {
       : StreamDevice(info, {Architecture::amdgpu, info.architecture}, context),
         context_(std::move(context)) {}
 
-  std::unique_ptr<Program> load(const CompiledKernel& kernel, LaunchFacts facts) override {
+  std::unique_ptr<Program> load(const CompiledKernel& kernel, const LaunchFacts& facts) override {
     return std::make_unique<CodeObject>(context_, kernel, facts);
   }
 

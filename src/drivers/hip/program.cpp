@@ -5,7 +5,7 @@
 
 namespace galvan::driver::hip {
 
-CodeObject::CodeObject(SharedContext context, const CompiledKernel& kernel, LaunchFacts facts)
+CodeObject::CodeObject(SharedContext context, const CompiledKernel& kernel, const LaunchFacts& facts)
     : BlockProgram(kernel, facts), context_(std::move(context)), image_(kernel.code) {
   const auto hip = context_->enter();
   context_->check(hip->module_load_data(&module_, image_.data()), "loading a kernel");

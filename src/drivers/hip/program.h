@@ -9,7 +9,7 @@ namespace galvan::driver::hip {
 
 class CodeObject final : public gpu::BlockProgram {
  public:
-  CodeObject(SharedContext context, const CompiledKernel& kernel, LaunchFacts facts);
+  CodeObject(SharedContext context, const CompiledKernel& kernel, const LaunchFacts& facts);
   ~CodeObject() override;
 
   gpu::LaunchPlan plan(const Extent& groups, const Extent& block) const override;

@@ -25,7 +25,7 @@ class Gpu final : public CodeDevice {
   }
 
   LaunchFacts useful_facts(const CompiledKernel& /*kernel*/, const Geometry& /*geometry*/,
-                           LaunchFacts facts) const override {
+                           const LaunchFacts& facts) const override {
     return {.whole_groups = facts.whole_groups,
             .aligned_buffers = facts.aligned_buffers,
             .inline_arguments = facts.inline_arguments};
@@ -34,7 +34,7 @@ class Gpu final : public CodeDevice {
   std::unique_ptr<Memory> allocate(std::size_t size, bool host_visible) override {
     return std::make_unique<GpuMemory>(context_, transfers_, size, host_visible);
   }
-  std::unique_ptr<Program> load(const CompiledKernel& kernel, LaunchFacts facts) override {
+  std::unique_ptr<Program> load(const CompiledKernel& kernel, const LaunchFacts& facts) override {
     return std::make_unique<WgslProgram>(kernel, facts);
   }
   std::unique_ptr<Queue> create_queue() override {

@@ -7,7 +7,7 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Module.h>
 
-namespace galvan::gpu {
+namespace galvan::ir {
 
 /// LLVM's scalar evolution, with all that it rests on.
 struct LoopAnalyses {
@@ -27,4 +27,4 @@ struct LoopAnalyses {
   llvm::ScalarEvolution evolution;
 };
 
-}  // namespace galvan::gpu
+}  // namespace galvan::ir

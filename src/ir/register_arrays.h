@@ -5,14 +5,12 @@ class Function;
 }  // namespace llvm
 
 namespace galvan::ir {
-class PassRunner;
-}  // namespace galvan::ir
 
-namespace galvan::gpu {
+class PassRunner;
 
 /// Unrolls the loops that index small private arrays, far past LLVM's own limit, so that the arrays become
 /// registers: private memory is as slow as device memory. Short loops of matrix products go too, so that
 /// their steps can merge.
-void unroll_for_registers(llvm::Function& function, ir::PassRunner& passes);
+void unroll_for_registers(llvm::Function& function, PassRunner& passes);
 
-}  // namespace galvan::gpu
+}  // namespace galvan::ir

@@ -1,15 +1,15 @@
-#include "codegen/gpu/register_arrays.h"
+#include "ir/register_arrays.h"
 
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
-#include "codegen/gpu/loop_analyses.h"
 #include "ir/convergence.h"
+#include "ir/loop_analyses.h"
 #include "ir/pass_runner.h"
 #include "ir/primitives.h"
 
-namespace galvan::gpu {
+namespace galvan::ir {
 namespace {
 
 constexpr int deepest_nest = 4;
@@ -39,8 +39,7 @@ bool is_worth_unrolling(const llvm::Loop& loop, llvm::ScalarEvolution& evolution
     size += block->size();
     gains = gains || llvm::any_of(*block, [&](llvm::Instruction& instruction) {
               return walks_small_array(instruction, loop, evolution) ||
-                     (rounds <= most_matrix_rounds &&
-                      ir::primitive_of(instruction) == ir::Primitive::matrix_product);
+                     (rounds <= most_matrix_rounds && primitive_of(instruction) == Primitive::matrix_product);
             });
   }
   return gains && size * rounds <= most_unrolled_instructions;
@@ -66,13 +65,13 @@ bool mark_loops(llvm::Function& function) {
 
 }  // namespace
 
-void unroll_for_registers(llvm::Function& function, ir::PassRunner& passes) {
+void unroll_for_registers(llvm::Function& function, PassRunner& passes) {
   for (int depth = 0; depth < deepest_nest && mark_loops(function); ++depth) {
     passes.run(function,
                "loop-unroll<O3;no-partial;no-runtime;no-peeling;no-profile-peeling>,sroa<modify-cfg>,"
                "early-cse<memssa>,instcombine<no-verify-fixpoint>");
-    ir::simplify_control_flow(function, passes);
+    simplify_control_flow(function, passes);
   }
 }
 
-}  // namespace galvan::gpu
+}  // namespace galvan::ir
