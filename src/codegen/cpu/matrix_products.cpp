@@ -1,6 +1,7 @@
 #include "codegen/cpu/matrix_products.h"
 
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
 #include <llvm/IR/PatternMatch.h>
 
 #include <array>

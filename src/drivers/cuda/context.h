@@ -16,7 +16,7 @@ class Context final : public gpu::Context {
   Context(const Api& api, int device, const std::string& label, std::uint32_t resident_threads);
   ~Context() override;
 
-  Scope<Api> enter() const { return {*this, api_}; }
+  Scope<Api> enter_cuda() const { return {*this, api_}; }
 
   ContextHandle handle() const { return handle_; }
 

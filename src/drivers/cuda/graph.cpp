@@ -17,7 +17,7 @@ constexpr std::string_view recording = "making a graph";
 class Chain {
  public:
   Chain(SharedContext context, std::vector<std::unique_ptr<Memory>>& staged)
-      : context_(std::move(context)), cuda_(context_->enter()), staged_(staged) {
+      : context_(std::move(context)), cuda_(context_->enter_cuda()), staged_(staged) {
     context_->check(cuda_->graph_create(&graph_, 0), recording);
   }
   ~Chain() { cuda_->graph_destroy(graph_); }
@@ -84,12 +84,12 @@ Graph::Graph(SharedContext context, std::span<const Command> commands)
 }
 
 Graph::~Graph() {
-  context_->enter()->graph_exec_destroy(handle_);
+  context_->enter_cuda()->graph_exec_destroy(handle_);
 }
 
 void Graph::launch(StreamHandle stream) const {
   const std::scoped_lock lock(mutex_);
-  context_->check(context_->enter()->graph_launch(handle_, stream), "replaying a recording");
+  context_->check(context_->enter_cuda()->graph_launch(handle_, stream), "replaying a recording");
 }
 
 }  // namespace galvan::driver::cuda

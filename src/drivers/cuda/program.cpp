@@ -52,7 +52,7 @@ PtxProgram::Module::Module(const Context& context, const std::string& ptx, std::
   // Even the highest bound makes the assembler spend registers more freely than no bound does.
   const unsigned option_count = options.size() - (max_registers == most_registers ? 1 : 0);
 
-  const auto cuda = context.enter();
+  const auto cuda = context.enter_cuda();
   Result result =
       cuda->module_load_data_ex(&handle_, ptx.c_str(), option_count, options.data(), values.data());
   context.check(result,
@@ -66,7 +66,7 @@ PtxProgram::Module::Module(const Context& context, const std::string& ptx, std::
 }
 
 PtxProgram::Module::~Module() {
-  context_.enter()->module_unload(handle_);
+  context_.enter_cuda()->module_unload(handle_);
 }
 
 PtxProgram::PtxProgram(SharedContext context, const CompiledKernel& kernel, const LaunchFacts& facts)

@@ -11,7 +11,7 @@ class Context final : public gpu::Context {
   Context(const Api& api, int device);
   ~Context() override { close_transfer_stream(); }
 
-  Scope<Api> enter() const { return {*this, api_}; }
+  Scope<Api> enter_hip() const { return {*this, api_}; }
 
  private:
   std::optional<int> make_current() const override;

@@ -7,7 +7,7 @@ namespace galvan::driver::hip {
 
 CodeObject::CodeObject(SharedContext context, const CompiledKernel& kernel, const LaunchFacts& facts)
     : BlockProgram(kernel, facts), context_(std::move(context)), image_(kernel.code) {
-  const auto hip = context_->enter();
+  const auto hip = context_->enter_hip();
   context_->check(hip->module_load_data(&module_, image_.data()), "loading a kernel");
   const Result result = hip->module_get_function(&function_, module_, entry_symbol);
   if (result != Result::success) hip->module_unload(module_);
@@ -15,7 +15,7 @@ CodeObject::CodeObject(SharedContext context, const CompiledKernel& kernel, cons
 }
 
 CodeObject::~CodeObject() {
-  context_->enter()->module_unload(module_);
+  context_->enter_hip()->module_unload(module_);
 }
 
 // Besides CUDA's limits on blocks, HIP counts the threads of an axis in 32 bits.
