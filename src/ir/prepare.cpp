@@ -1,5 +1,6 @@
 #include "ir/prepare.h"
 
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -21,6 +22,7 @@ namespace galvan::ir {
 namespace {
 
 constexpr int max_unrolling_rounds = 3;
+constexpr std::uint64_t max_unroll_hint = 256;
 
 /// What a position can be, which lets LLVM prove that index arithmetic does not wrap.
 std::optional<llvm::ConstantRange> range_of(Primitive primitive) {
@@ -73,6 +75,18 @@ void resolve_calls(llvm::Function& function, const PrepareOptions& options) {
   }
 }
 
+/// LLVM follows a count however long that takes.
+void drop_huge_unroll_hints(llvm::Function& function) {
+  for (llvm::BasicBlock& block : function) {
+    llvm::MDNode* hints = block.getTerminator()->getMetadata(llvm::LLVMContext::MD_loop);
+    const llvm::MDNode* hint = hints ? llvm::findOptionMDForLoopID(hints, "llvm.loop.unroll.count") : nullptr;
+    if (hint &&
+        llvm::mdconst::extract<llvm::ConstantInt>(hint->getOperand(1))->getZExtValue() > max_unroll_hint) {
+      block.getTerminator()->setMetadata(llvm::LLVMContext::MD_loop, nullptr);
+    }
+  }
+}
+
 /// None of these passes copies a block into one of its predecessors, as jump threading and unswitching do.
 void optimize(Kernel& kernel, PassRunner& passes, const PrepareOptions& options) {
   llvm::Function& entry = *kernel.entry;
@@ -80,6 +94,7 @@ void optimize(Kernel& kernel, PassRunner& passes, const PrepareOptions& options)
     passes.run(entry, "sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>");
     simplify_control_flow(entry, passes);
   };
+  drop_huge_unroll_hints(entry);
   simplify();
   // Unrolling turns private arrays into values, which may fix the counts of more loops.
   for (int round = 0; round < max_unrolling_rounds; ++round) {

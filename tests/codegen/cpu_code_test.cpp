@@ -102,6 +102,15 @@ TEST(CpuCode, UsesNeonOnArm) {
   EXPECT_TRUE(contains(parse(source).emit("softmax", "neoverse-n1"), {"fmla", ".4s"}));
 }
 
+TEST(CpuCode, IgnoresAHugeUnrollCount) {
+  const Library library = parse(R"(
+    kernel void k(device uint* x) {
+      #pragma unroll 5000
+      for (uint i = 0; i < 5000; ++i) x[x[i]] = i;
+    })");
+  EXPECT_LT(std::ranges::count(library.emit("k", "cpu"), '\n'), 5000);
+}
+
 TEST(CpuCode, RefusesRecursionAtItsLine) {
   const Library library = parse(R"(
     uint fibonacci(uint n) {
