@@ -202,6 +202,7 @@ TEST_F(HipDriver, LinksFromSeveralThreadsAtOnce) {
   constexpr int threads = 4;
   constexpr int kernels_each = 3;
   std::vector<std::thread> compilers;
+  compilers.reserve(threads);
   for (int thread = 0; thread < threads; ++thread) {
     compilers.emplace_back([&, thread] {
       const Library library = Library::from_source(

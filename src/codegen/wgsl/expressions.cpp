@@ -144,7 +144,7 @@ std::string float_comparison(CmpInst::Predicate predicate) {
 std::string resize(unsigned from, unsigned to) {
   const std::string low = from == 1 ? "u32({0})" : from > 32 ? "{0}.x" : "{0}";
   if (to == 1) return "(" + low + " & 1u) != 0u";
-  const std::string held = to <= 32 ? low : from > 32 ? "{0}" : "vec2u(" + low + ", 0u)";
+  std::string held = to <= 32 ? low : from > 32 ? "{0}" : "vec2u(" + low + ", 0u)";
   if (to > from || to == 32) return held;
   return held + " & " + integer_literal(llvm::maskTrailingOnes<std::uint64_t>(to), to);
 }
@@ -314,7 +314,7 @@ std::string literal(const llvm::Constant& constant, bool is_exact) {
   const auto* real = llvm::dyn_cast<llvm::ConstantFP>(&constant);
   if (!real) return constant.getType()->isFloatTy() ? "hidden(0u)" : type_name(*constant.getType()) + "()";
   const llvm::APFloat& value = real->getValue();
-  const std::string bits = word_literal(value.bitcastToAPInt().getZExtValue());
+  std::string bits = word_literal(value.bitcastToAPInt().getZExtValue());
   if (!constant.getType()->isFloatTy()) return bits;
   // In decimal, the largest float rounds up to beyond the range.
   const bool is_plain = value.isNormal() ? !value.isLargest() : value.isPosZero() && !is_exact;

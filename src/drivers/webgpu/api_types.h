@@ -29,8 +29,8 @@ using Flags = std::uint64_t;
 using Future = std::uint64_t;
 
 enum class AdapterType : std::uint32_t { discrete = 1, integrated = 2, cpu = 3, unknown = 4 };
-enum class BackendType : std::uint32_t { metal = 5, vulkan = 6 };
-enum class BindingType : std::uint32_t { uniform = 2, storage = 3, read_only_storage = 4 };
+enum class BackendType : std::uint32_t { undefined = 0, metal = 5, vulkan = 6 };
+enum class BindingType : std::uint32_t { not_used = 0, uniform = 2, storage = 3, read_only_storage = 4 };
 enum class CallbackMode : std::uint32_t { allow_spontaneous = 3 };
 enum class ChainType : std::uint32_t { wgsl_source = 2, instance_extras = 0x30006 };
 enum class ErrorFilter : std::uint32_t { validation = 1, out_of_memory = 2 };
@@ -67,7 +67,7 @@ struct Text {
 
 struct Chain {
   const Chain* next = nullptr;
-  ChainType type{};
+  ChainType type;
 };
 
 /// The function gets its `Results`, then `first` and `second`.
@@ -106,7 +106,7 @@ struct AdapterInfo {
   Text device;
   Text description;
   BackendType backend{};
-  AdapterType type{};
+  AdapterType type = AdapterType::unknown;
   std::uint32_t vendor_id = 0;
   std::uint32_t device_id = 0;
 };

@@ -44,7 +44,7 @@ Owned<DeviceHandle> Context::request_device(const Adapter& adapter) {
   };
   // wgpu answers this, and each error scope, before the call returns.
   api().request_device(adapter.handle.get(), &descriptor,
-                       {.function = answer, .first = &device, .second = &refusal});
+                       {.function = answer, .first = static_cast<void*>(&device), .second = &refusal});
   if (device != nullptr) return {device, api().release_device};
   throw Error(ErrorKind::device_unavailable, fmt::format("{} does not open: {}", adapter.info.name, refusal));
 }
