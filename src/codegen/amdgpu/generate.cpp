@@ -12,7 +12,7 @@
 #include "codegen/amdgpu/wave.h"
 #include "codegen/gpu/arguments.h"
 #include "codegen/gpu/convergent_calls.h"
-#include "codegen/gpu/kernel_needs.h"
+#include "codegen/gpu/library_maths.h"
 #include "codegen/gpu/member_masks.h"
 #include "codegen/gpu/memory_accesses.h"
 #include "codegen/gpu/positions.h"
@@ -20,6 +20,7 @@
 #include "ir/machine.h"
 #include "ir/pass_runner.h"
 #include "ir/prepare.h"
+#include "ir/used_primitives.h"
 #include "ir/register_arrays.h"
 
 namespace galvan::amdgpu {
@@ -86,7 +87,7 @@ CompiledKernel generate(ir::Kernel kernel, const Target& target, const LaunchFac
   CompiledKernel compiled{.signature = kernel.signature,
                           .static_threadgroup_bytes = bound.static_threadgroup_bytes,
                           .embedded_arguments = bound.embedded_arguments,
-                          .observes_simdgroups = gpu::observes_simdgroups(entry)};
+                          .observes_simdgroups = ir::observes_simdgroups(entry)};
   if (compiled.observes_simdgroups) lower_simd_functions(entry, wave, facts, passes);
   gpu::lower_positions(entry, wave, facts);
   lower_arithmetic(entry, wave);

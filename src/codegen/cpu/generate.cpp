@@ -23,6 +23,7 @@
 #include "ir/machine.h"
 #include "ir/pass_runner.h"
 #include "ir/prepare.h"
+#include "ir/used_primitives.h"
 #include "ir/primitives.h"
 #include "ir/register_arrays.h"
 #include "ir/simple_accesses.h"
@@ -43,25 +44,16 @@ llvm::GlobalVariable& stand_in(llvm::Module& module, const char* name, unsigned 
 }
 
 bool observes_simdgroups(const ir::Kernel& kernel, const llvm::GlobalVariable& threadgroup_memory) {
-  const auto tells_lanes_apart = [](const llvm::Instruction& instruction) {
-    const auto primitive = ir::primitive_of(instruction);
-    return primitive &&
-           (ir::is_convergent(*primitive) || primitive == ir::Primitive::lane ||
-            primitive == ir::Primitive::simdgroup_index || primitive == ir::Primitive::thread_index);
-  };
   const auto is_shared = [](const Parameter& parameter) {
     return parameter.space == AddressSpace::threadgroup;
   };
   return !threadgroup_memory.use_empty() || llvm::any_of(kernel.signature.parameters, is_shared) ||
-         llvm::any_of(llvm::instructions(*kernel.entry), tells_lanes_apart);
+         ir::observes_simdgroups(*kernel.entry) || ir::uses(*kernel.entry, ir::Primitive::thread_index);
 }
 
 /// A matrix in a private array would be copied for each product.
 void unroll_matrix_loops(llvm::Function& thread, ir::PassRunner& passes) {
-  const auto multiplies = [](const llvm::Instruction& instruction) {
-    return ir::primitive_of(instruction) == ir::Primitive::matrix_product;
-  };
-  if (llvm::any_of(llvm::instructions(thread), multiplies)) ir::unroll_for_registers(thread, passes);
+  if (ir::uses(thread, ir::Primitive::matrix_product)) ir::unroll_for_registers(thread, passes);
 }
 
 /// Brings one thread's memory accesses into the forms that widen well.

@@ -5,7 +5,7 @@
 
 #include "codegen/gpu/arguments.h"
 #include "codegen/gpu/convergent_calls.h"
-#include "codegen/gpu/kernel_needs.h"
+#include "codegen/gpu/library_maths.h"
 #include "codegen/gpu/member_masks.h"
 #include "codegen/gpu/memory_accesses.h"
 #include "codegen/gpu/positions.h"
@@ -21,6 +21,7 @@
 #include "ir/machine.h"
 #include "ir/pass_runner.h"
 #include "ir/prepare.h"
+#include "ir/used_primitives.h"
 #include "ir/primitives.h"
 #include "ir/register_arrays.h"
 #include "model/ptx_abi.h"
@@ -50,7 +51,7 @@ std::unique_ptr<llvm::TargetMachine> create_machine(const Target& target) {
 
 Warp describe_warp(const llvm::Function& function, const Target& target, const LaunchFacts& facts) {
   const unsigned capability = capability_of(target);
-  const bool multiplies = gpu::uses(function, ir::Primitive::matrix_product);
+  const bool multiplies = ir::uses(function, ir::Primitive::matrix_product);
   return {capability, multiplies && facts.full_simdgroups && capability >= 80};
 }
 
@@ -80,7 +81,7 @@ CompiledKernel generate(ir::Kernel kernel, const Target& target, const LaunchFac
   CompiledKernel compiled{.signature = kernel.signature,
                           .static_threadgroup_bytes = bound.static_threadgroup_bytes,
                           .embedded_arguments = bound.embedded_arguments,
-                          .observes_simdgroups = gpu::observes_simdgroups(entry)};
+                          .observes_simdgroups = ir::observes_simdgroups(entry)};
   const Warp warp = describe_warp(entry, target, facts);
   if (compiled.observes_simdgroups) {
     ir::canonicalize_control_flow(entry, passes);

@@ -1,4 +1,4 @@
-#include "codegen/gpu/kernel_needs.h"
+#include "codegen/gpu/library_maths.h"
 
 #include <fmt/format.h>
 #include <llvm/IR/InstIterator.h>
@@ -9,7 +9,6 @@
 namespace galvan::gpu {
 namespace {
 
-using ir::Primitive;
 namespace intrinsic = llvm::Intrinsic;
 
 constexpr std::array<intrinsic::ID, 20> float_instructions = {
@@ -20,17 +19,6 @@ constexpr std::array<intrinsic::ID, 20> float_instructions = {
     intrinsic::minimumnum, intrinsic::maximumnum, intrinsic::ldexp,   intrinsic::arithmetic_fence};
 
 }  // namespace
-
-bool uses(const llvm::Function& function, Primitive primitive) {
-  return llvm::any_of(llvm::instructions(function), [&](const llvm::Instruction& instruction) {
-    return ir::primitive_of(instruction) == primitive;
-  });
-}
-
-bool observes_simdgroups(const llvm::Function& function) {
-  return llvm::any_of(llvm::instructions(function), ir::is_convergent_call) ||
-         uses(function, Primitive::lane) || uses(function, Primitive::simdgroup_index);
-}
 
 void refuse_library_maths(const ir::Kernel& kernel, std::string_view back_end) {
   for (const llvm::Instruction& instruction : llvm::instructions(*kernel.entry)) {
