@@ -20,8 +20,8 @@
 #include "ir/machine.h"
 #include "ir/pass_runner.h"
 #include "ir/prepare.h"
-#include "ir/used_primitives.h"
 #include "ir/register_arrays.h"
+#include "ir/used_primitives.h"
 
 namespace galvan::amdgpu {
 namespace {

@@ -23,13 +23,13 @@
 #include "ir/machine.h"
 #include "ir/pass_runner.h"
 #include "ir/prepare.h"
-#include "ir/used_primitives.h"
 #include "ir/primitives.h"
 #include "ir/register_arrays.h"
 #include "ir/simple_accesses.h"
 #include "ir/split_addresses.h"
 #include "ir/threadgroup_memory.h"
 #include "ir/uniformity.h"
+#include "ir/used_primitives.h"
 
 namespace galvan::cpu {
 namespace {

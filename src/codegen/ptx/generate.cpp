@@ -21,9 +21,9 @@
 #include "ir/machine.h"
 #include "ir/pass_runner.h"
 #include "ir/prepare.h"
-#include "ir/used_primitives.h"
 #include "ir/primitives.h"
 #include "ir/register_arrays.h"
+#include "ir/used_primitives.h"
 #include "model/ptx_abi.h"
 
 namespace galvan::ptx {
