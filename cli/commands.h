@@ -24,6 +24,7 @@ struct SourceOptions {
   std::vector<std::string> defines;
   std::vector<std::string> constants;
   std::string math = "safe";
+  bool allow_tf32 = false;
 };
 
 struct ListOptions {

@@ -42,6 +42,7 @@ std::string header_of(const EmbedOptions& options, const CompileOptions& compile
   constexpr std::array math_names = {"safe", "relaxed", "fast"};
   std::string setup = fmt::format("    options.math = galvan::MathMode::{};\n",
                                   math_names.at(static_cast<std::size_t>(compile_options.math)));
+  if (compile_options.allow_tf32) setup += "    options.allow_tf32 = true;\n";
   for (const auto& [name, value] : compile_options.defines) {
     setup += fmt::format("    options.defines[{}] = {};\n", string_of(name), string_of(value));
   }

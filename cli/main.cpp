@@ -45,6 +45,8 @@ void add_source_options(CLI::App& command, SourceOptions& options) {
   add_list(command, "-I", options.include_paths, "FOLDER", "Look for includes here too");
   add_list(command, "-D", options.defines, "NAME[=VALUE]", "Define a macro");
   command.add_option("--math", options.math, "safe (the default), relaxed or fast")->type_name("MODE");
+  command.add_flag("--allow-tf32", options.allow_tf32,
+                   "Let float matrix products round their operands to TF32");
 }
 
 void add_code_options(CLI::App& command, SourceOptions& options) {

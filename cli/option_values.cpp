@@ -66,7 +66,8 @@ CompileOptions parse_compile_options(const SourceOptions& options) {
     throw UsageError(fmt::format("--math takes safe, relaxed or fast, not '{}'", options.math));
   }
   CompileOptions parsed{.include_paths = {options.include_paths.begin(), options.include_paths.end()},
-                        .math = modes.at(options.math)};
+                        .math = modes.at(options.math),
+                        .allow_tf32 = options.allow_tf32};
   for (const std::string& define : options.defines) {
     const std::size_t equals = define.find('=');
     parsed.defines[define.substr(0, equals)] = equals == std::string::npos ? "1" : define.substr(equals + 1);

@@ -18,6 +18,9 @@ struct CompileOptions {
   MathMode math = MathMode::safe;
   /// Paths and their contents. An include finds these in place of what the disk holds.
   std::map<std::string, std::string> files;
+  /// Lets a device round the operands of a float `simdgroup_matrix` product to TF32, which has 11 significant
+  /// bits, if that makes it faster. No maths mode implies this.
+  bool allow_tf32 = false;
 };
 
 }  // namespace galvan

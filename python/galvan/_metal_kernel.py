@@ -203,12 +203,13 @@ def metal_kernel(
     input_dtypes: Sequence[Any] | None = None,
     output_dtypes: Sequence[Any] | None = None,
     templates: Mapping[str, Literal["int", "bool", "dtype"]] | None = None,
+    allow_tf32: bool = False,
 ) -> MetalKernel:
     """Makes a kernel from its body, as `mx.fast.metal_kernel` does.
 
-    The last three arguments add checks to each launch. An entry of `input_dtypes` or `output_dtypes` is a
+    `input_dtypes`, `output_dtypes` and `templates` add checks to each launch. An entry of the first two is a
     dtype, "float" (float16, bfloat16 or float32), the name of a dtype template, or None for any. `templates`
-    gives the name and kind of each template parameter.
+    gives the name and kind of each template parameter. `allow_tf32` is as for `compile_shader`.
     """
     failure = f"invalid kernel '{name}'"
     settings = dict(compile_options or {})
@@ -230,5 +231,6 @@ def metal_kernel(
         bool(ensure_row_contiguous),
         bool(atomic_outputs),
         math,
+        bool(allow_tf32),
     )
     return MetalKernel(kernel, name, bool(ensure_row_contiguous))

@@ -207,11 +207,15 @@ class ShaderLibrary:
         return kernel
 
 
-def compile_shader(source: str) -> ShaderLibrary:
-    """Parses a Metal file, as `torch.mps.compile_shader` does. Launches are checked against signatures."""
+def compile_shader(source: str, *, allow_tf32: bool = False) -> ShaderLibrary:
+    """Parses a Metal file, as `torch.mps.compile_shader` does. Launches are checked against signatures.
+
+    `allow_tf32` lets a GPU round the operands of float `simdgroup_matrix` products to TF32.
+    """
     torch_file = getattr(sys.modules.get("torch"), "__file__", None)
     folders = [str(Path(torch_file).parent / "include")] if torch_file else []
     math = "safe" if os.environ.get("PYTORCH_MPS_FAST_MATH", "0") in ("", "0") else "fast"
     _, file, line = with_origin(source, sys._getframe(1), "source")
     # Blank lines in front give the text the line numbers that it has in its file.
-    return ShaderLibrary(Library("\n" * (line - 1) + source, file, folders, MATH_MODES.index(math)))
+    text = "\n" * (line - 1) + source
+    return ShaderLibrary(Library(text, file, folders, MATH_MODES.index(math), bool(allow_tf32)))

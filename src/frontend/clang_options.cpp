@@ -39,6 +39,7 @@ std::vector<std::string> clang_arguments(const CompileOptions& options) {
                                        "-fno-signed-zeros", "-freciprocal-math"});
   }
   if (options.math == MathMode::fast) arguments.insert(arguments.end(), {"-fapprox-func", "-D__FAST_MATH__"});
+  if (options.allow_tf32) arguments.emplace_back("-D__GALVAN_ALLOW_TF32__");
   return arguments;
 }
 

@@ -41,7 +41,8 @@ enum class Primitive {
 
 enum class Reduction { sum, product, min, max, unsigned_min, unsigned_max, bit_and, bit_or, bit_xor };
 
-enum class MatrixOperands { float32, float16, bfloat16 };
+/// `tf32` is floats that may be rounded to 11 significant bits.
+enum class MatrixOperands { float32, float16, bfloat16, tf32 };
 
 /// The primitive that `value` declares or calls, if any.
 std::optional<Primitive> primitive_of(const llvm::Value& value);

@@ -161,6 +161,19 @@ def test_emit_refuses_what_it_cannot_make(galvan: Galvan) -> None:
     galvan.fails("emit k.metal --kernel klip --target cpu", "no kernel 'klip'", "clip, clear")
 
 
+def test_tf32_is_allowed_only_on_request(galvan: Galvan) -> None:
+    write_kernel("""
+        kernel void k(device float* x) {
+          metal::simdgroup_float8x8 m;
+          metal::simdgroup_load(m, x);
+          metal::simdgroup_store(m * m, x);
+        }""")
+    for option, allowed in (("--math fast", False), ("--allow-tf32", True)):
+        assert ("tf32" in galvan(f"emit k.metal --kernel k --target sm_90 {option}").stdout) == allowed
+        galvan(f"embed k.metal --function k -o k.h {option}")
+        assert ("allow_tf32 = true" in Path("k.h").read_text()) == allowed
+
+
 @pytest.mark.parametrize("target", ["llvm", "cpu", "sm_90", "wgsl"])
 def test_names_in_the_source_add_no_line_to_the_code(galvan: Galvan, target: str) -> None:
     write_kernel(r"""

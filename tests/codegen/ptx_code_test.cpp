@@ -232,6 +232,20 @@ TEST(PtxMatrices, KeepFloatPrecisionForFloatOperands) {
   const std::string ptx = ptx_of(tile_kernel("float", "float"));
   EXPECT_EQ(count(ptx, "mma.sync"), 0) << ptx;
   EXPECT_EQ(count(ptx, "fma.rn.f32"), 4 * 2 * 8) << ptx;
+  EXPECT_EQ(count(ptx_of(tile_kernel("float", "float"), "sm_90", {.math = MathMode::fast}), "mma.sync"), 0);
+}
+
+TEST(PtxMatrices, RoundFloatOperandsToTf32IfAllowed) {
+  const CompileOptions allowed{.allow_tf32 = true};
+  for (const char* target : {"sm_80", "sm_90"}) {
+    const std::string ptx = ptx_of(tile_kernel("float", "float"), target, allowed);
+    EXPECT_EQ(count(ptx, "m16n8k8.row.col.f32.tf32.tf32.f32"), 2) << ptx;
+  }
+  const std::string from_tiles =
+      staged_kernel("float", "simdgroup_load(a, tile); simdgroup_load(b, tile + 64);");
+  EXPECT_EQ(count(ptx_of(from_tiles, "sm_90", allowed), "shfl"), 0);
+  EXPECT_EQ(count(ptx_of(tile_kernel("half", "float"), "sm_90", allowed), "tf32"), 0);
+  EXPECT_EQ(count(ptx_of(tile_kernel("float", "float"), "sm_75", allowed), "tf32"), 0);
 }
 
 TEST(PtxMatrices, ReadAlignedTilesInTheTensorCoresLayout) {

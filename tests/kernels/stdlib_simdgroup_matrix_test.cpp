@@ -102,5 +102,42 @@ TEST_P(StdlibSimdgroupMatrix, MultipliesMixedTypes) {
   expect_products<float, BFloat, Half>(GetParam(), "using A = float; using B = bfloat; using C = half;");
 }
 
+// Three products, so that two share an instruction and one has its own. Operands of 11 bits are exact in
+// TF32, and longer ones are rounded to the nearest, if at all.
+TEST_P(StdlibSimdgroupMatrix, MultipliesWithTf32Allowed) {
+  const auto whole = random_values<int>(192, -2047, 2047, 4);
+  const auto a = tabulate<float>(192, [&](std::size_t i) { return whole[i]; });
+  const auto b = random_matrix<float>(5);
+  std::vector<double> expected(192);
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    for (std::size_t k = 0; k < 8; ++k) expected[i] += a[i / 8 * 8 + k] * b[k * 8 + i % 8];
+  }
+  for (const std::string load :
+       {"simdgroup_load(b, bs);", "simdgroup_load(b, tile);", "simdgroup_load(b, tile + 64, 8, 0, true);"}) {
+    const Kernel multiply = compile(R"(
+      kernel void k(const device float* as, const device float* bs, device float* out,
+                    uint lane [[thread_index_in_simdgroup]]) {
+        threadgroup float tile[128];
+        for (uint i = lane; i < 64; i += 32) tile[i] = tile[64 + i % 8 * 8 + i / 8] = bs[i];
+        threadgroup_barrier(mem_flags::mem_threadgroup);
+        simdgroup_float8x8 a, b, c[3];)" +
+                                        load + R"(
+        for (int i = 0; i < 3; ++i) {
+          simdgroup_load(a, as + 64 * i);
+          simdgroup_multiply(c[i], a, b);
+        }
+        for (int i = 0; i < 3; ++i) simdgroup_store(c[i], out + 64 * i);
+      })",
+                                    {.compile = {.allow_tf32 = true}});
+    std::vector<float> out(192);
+    multiply(one_simdgroup, a, b, out);
+    EXPECT_TRUE(all_close(out, expected, {})) << load;
+
+    constexpr float long_one = 1 + 0x3p-12F;
+    multiply(one_simdgroup, std::vector(192, long_one), std::vector(64, 1.0F), out);
+    EXPECT_TRUE(out[0] == 8 * long_one || out[0] == 8 * (1 + 0x1p-10F)) << out[0];
+  }
+}
+
 }  // namespace
 }  // namespace galvan::test

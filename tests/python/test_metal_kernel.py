@@ -103,6 +103,16 @@ def test_the_math_mode() -> None:
     assert [run(make(source, compile_options={"math_mode": mode}))[0] for mode in ("safe", "fast")] == [0, 1]
 
 
+def test_tf32_reaches_the_library() -> None:
+    source = "y[thread_position_in_grid.x] = __tile::floats == __galvan_tf32_operands;"
+    assert [run(make(source, allow_tf32=allowed))[0] for allowed in (False, True)] == [0, 1]
+    for allowed in (False, True):
+        y = np.zeros(1, np.int32)
+        text = "kernel void k(device int* y) { *y = metal::__tile::floats == __galvan_tf32_operands; }"
+        galvan.compile_shader(text, allow_tf32=allowed).k(y)
+        assert y[0] == allowed
+
+
 def test_a_compile_error_names_the_line_of_this_file() -> None:
     source = """
         y[0] = 1;

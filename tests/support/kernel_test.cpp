@@ -88,7 +88,9 @@ Library parse(std::string_view source, const CompileOptions& options) {
   std::unique_lock lock(mutex);
   const auto found = std::ranges::find_if(recent, [&](const Parsed& parsed) {
     return parsed.source == source && parsed.options.math == options.math &&
-           parsed.options.defines == options.defines && parsed.options.include_paths == options.include_paths;
+           parsed.options.defines == options.defines &&
+           parsed.options.include_paths == options.include_paths && parsed.options.files == options.files &&
+           parsed.options.allow_tf32 == options.allow_tf32;
   });
   if (found != recent.end()) return found->library;
   lock.unlock();

@@ -35,6 +35,26 @@ Line ShuffledProducts::column_of(const Fragment& b, unsigned element) {
   return column;
 }
 
+Fragment ShuffledProducts::transposed(const Fragment& matrix) {
+  const auto [known, is_new] = transposes_.try_emplace(matrix);
+  if (!is_new) return known->second;
+  Value* lane = hardware_.metal_index(builder_, hardware_.own_lane(builder_));
+  // Bit 1 of a lane is the lowest of its row, which now chooses the element. The other two bits of the row
+  // change places with those of the column.
+  Value* is_odd_row = builder_.CreateIsNotNull(builder_.CreateAnd(lane, 0b00010));
+  Value* holder = builder_.CreateOr({builder_.CreateShl(builder_.CreateAnd(lane, 0b01000), 1),
+                                     builder_.CreateLShr(builder_.CreateAnd(lane, 0b10000), 1),
+                                     builder_.CreateShl(builder_.CreateAnd(lane, 0b00001), 2),
+                                     builder_.CreateLShr(builder_.CreateAnd(lane, 0b00100), 2)});
+  Simdgroup simdgroup(builder_, hardware_, all_lanes(builder_));
+  for (unsigned element = 0; element < 2; ++element) {
+    Value* source = builder_.CreateOr(holder, element << 1);
+    Value* even = simdgroup.shuffle(matrix[0], source);
+    known->second[element] = builder_.CreateSelect(is_odd_row, simdgroup.shuffle(matrix[1], source), even);
+  }
+  return known->second;
+}
+
 Value* ShuffledProducts::multiply(const Line& row, const Line& column, Value* sum) {
   for (unsigned k = 0; k < 8; ++k) sum = builder_.CreateFMA(row[k], column[k], sum);
   return sum;

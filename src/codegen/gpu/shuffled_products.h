@@ -28,12 +28,16 @@ class ShuffledProducts {
   Line column_of(const Fragment& b, unsigned element);
   llvm::Value* multiply(const Line& row, const Line& column, llvm::Value* sum);
 
+  /// The lane's two elements of the transpose.
+  Fragment transposed(const Fragment& matrix);
+
  private:
   llvm::Value* fetch(llvm::Value* value, unsigned kept_bits, unsigned other_bits);
 
   llvm::IRBuilder<>& builder_;
   const Hardware& hardware_;
   std::map<std::tuple<llvm::Value*, unsigned, unsigned>, llvm::Value*> shuffles_;
+  std::map<Fragment, Fragment> transposes_;
 };
 
 }  // namespace galvan::gpu

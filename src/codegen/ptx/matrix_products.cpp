@@ -88,7 +88,7 @@ bool continues(const Product& first, const Product& next) {
 void merge_along_k(std::list<Product>& products) {
   llvm::DenseMap<Value*, std::list<Product>::iterator> by_result;
   for (auto next = products.begin(); next != products.end(); ++next) {
-    if (next->operands == MatrixOperands::float32) continue;
+    if (next->operands == MatrixOperands::float32 || next->operands == MatrixOperands::tf32) continue;
     const auto found = by_result.find(next->c()[0]);
     if (found != by_result.end() && continues(*found->second, *next)) {
       const auto first = found->second;
@@ -198,7 +198,45 @@ class BlockLowering {
     return words;
   }
 
+  Value* round_to_tf32(Value* value) {
+    Value*& rounded = rounded_[value];
+    if (!rounded) rounded = warp_.round_to_tf32(builder_, value);
+    return rounded;
+  }
+
+  // The instruction deals out k in another order than a lane's pair has. That does no harm, as long as the
+  // left and the right matrix agree.
+  llvm::SmallVector<Value*, 10> tf32_factors(llvm::ArrayRef<const Product*> halves) {
+    llvm::SmallVector<Value*, 10> words;
+    for (unsigned element = 0; element < 2; ++element) {
+      for (const Product* half : halves) words.push_back(round_to_tf32(half->a(0)[element]));
+      if (halves.size() == 1) words.push_back(builder_.getInt32(0));
+    }
+    auto right = tiles_.read_transposed(halves[0]->b(0));
+    if (!right) right = shuffled_.transposed(halves[0]->b(0));
+    for (Value* value : *right) words.push_back(round_to_tf32(value));
+    return words;
+  }
+
+  llvm::SmallVector<Value*, 10> packed_factors(llvm::ArrayRef<const Product*> halves) {
+    const Product& first = *halves[0];
+    std::vector<Fragment> left;
+    std::vector<Fragment> right;
+    for (unsigned step = 0; step < first.steps.size(); ++step) {
+      for (const Product* half : halves) left.push_back(half->a(step));
+      right.push_back(first.b(step));
+    }
+    llvm::SmallVector<Value*, 10> words;
+    for (Value* word : pack_all(left, first.operands, /*by_columns=*/false)) {
+      words.push_back(word);
+      if (halves.size() == 1) words.push_back(builder_.getInt32(0));
+    }
+    llvm::append_range(words, pack_all(right, first.operands, /*by_columns=*/true));
+    return words;
+  }
+
   static intrinsic::ID mma_instruction(const Product& product) {
+    if (product.operands == MatrixOperands::tf32) return intrinsic::nvvm_mma_m16n8k8_row_col_tf32;
     if (product.operands == MatrixOperands::float16) {
       return product.steps.size() == 1 ? intrinsic::nvvm_mma_m16n8k8_row_col_f32_f32
                                        : intrinsic::nvvm_mma_m16n8k16_row_col_f32_f32;
@@ -210,18 +248,8 @@ class BlockLowering {
   // An instruction has 16 rows. A product on its own leaves the lower eight zero.
   void use_tensor_cores(llvm::ArrayRef<const Product*> halves) {
     const Product& first = *halves[0];
-    std::vector<Fragment> left;
-    std::vector<Fragment> right;
-    for (unsigned step = 0; step < first.steps.size(); ++step) {
-      for (const Product* half : halves) left.push_back(half->a(step));
-      right.push_back(first.b(step));
-    }
-    llvm::SmallVector<Value*, 10> arguments;
-    for (Value* word : pack_all(left, first.operands, /*by_columns=*/false)) {
-      arguments.push_back(word);
-      if (halves.size() == 1) arguments.push_back(builder_.getInt32(0));
-    }
-    llvm::append_range(arguments, pack_all(right, first.operands, /*by_columns=*/true));
+    llvm::SmallVector<Value*, 10> arguments =
+        first.operands == MatrixOperands::tf32 ? tf32_factors(halves) : packed_factors(halves);
     for (const Product* half : halves) llvm::append_range(arguments, half->c());
     if (halves.size() == 1) arguments.append(2, llvm::ConstantFP::getZero(builder_.getFloatTy()));
 
@@ -244,6 +272,7 @@ class BlockLowering {
   /// For a lower half, the upper half that waits for it.
   llvm::DenseMap<const Product*, const Product*> partners_;
   std::map<std::pair<Fragment, MatrixOperands>, Value*> transposes_;
+  llvm::DenseMap<Value*, Value*> rounded_;
 };
 
 }  // namespace

@@ -123,6 +123,24 @@ std::optional<gpu::Line> TileReader::read_column(const Fragment& fragment, unsig
   return read_line(fragment, true, element);
 }
 
+std::optional<Fragment> TileReader::read_transposed(const Fragment& fragment) {
+  const auto known = transposes_.find(fragment);
+  if (known != transposes_.end()) return known->second;
+  const auto place = locate(fragment);
+  if (!place) return std::nullopt;
+  const auto& [layout, first_address, origin] = families_[place->family];
+  if (layout.elements != ir::MatrixOperands::float32) return std::nullopt;
+
+  Value* start = offset_by(origin, builder_.CreateLShr(lane(), 2), layout.column_stride());
+  start = offset_by(start, builder_.CreateAnd(lane(), 3), 2 * layout.row_stride());
+  order_with_writes();
+  const auto read = [&](int offset) {
+    return builder_.CreateLoad(builder_.getFloatTy(),
+                               builder_.CreatePtrAdd(start, builder_.getInt64(offset)));
+  };
+  return transposes_[fragment] = {read(place->distance), read(place->distance + layout.row_stride())};
+}
+
 std::optional<gpu::Line> TileReader::read_line(const Fragment& fragment, bool is_column, unsigned element) {
   const auto known = lines_.find({fragment, is_column, element});
   if (known != lines_.end()) return known->second;

@@ -27,6 +27,8 @@ class TileReader {
   /// For a float product: the lane's row of the left matrix, and its column of the right one.
   std::optional<gpu::Line> read_row(const gpu::Fragment& fragment);
   std::optional<gpu::Line> read_column(const gpu::Fragment& fragment, unsigned element);
+  /// The lane's two elements of a float matrix's transpose.
+  std::optional<gpu::Fragment> read_transposed(const gpu::Fragment& fragment);
 
  private:
   /// Tiles of one layout, at constant distances from one another.
@@ -58,6 +60,7 @@ class TileReader {
            llvm::SmallVector<llvm::Value*, 4>>
       packed_;
   std::map<std::tuple<gpu::Fragment, bool, unsigned>, gpu::Line> lines_;
+  std::map<gpu::Fragment, gpu::Fragment> transposes_;
 };
 
 }  // namespace galvan::ptx

@@ -98,6 +98,12 @@ Value* Warp::float_extreme(Builder& builder, Value* members, Reduction reduction
   return builder.CreateBitCast(builder.CreateSelect(has_sign, largest, smallest), value->getType());
 }
 
+// The form that rounds ties to even is one instruction, but came later.
+Value* Warp::round_to_tf32(Builder& builder, Value* value) const {
+  return builder.CreateIntrinsic(capability_ >= 90 ? intrinsic::nvvm_f2tf32_rn : intrinsic::nvvm_f2tf32_rna,
+                                 {value});
+}
+
 void Warp::synchronize(Builder& builder, Value* members) const {
   builder.CreateIntrinsic(intrinsic::nvvm_bar_warp_sync, {members});
 }

@@ -32,6 +32,9 @@ class Warp final : public gpu::Hardware {
   llvm::Value* float_extreme(Builder& builder, llvm::Value* members, ir::Reduction reduction,
                              llvm::Value* value) const override;
 
+  /// The bits of the nearest TF32 number. It needs sm_80.
+  llvm::Value* round_to_tf32(Builder& builder, llvm::Value* value) const;
+
   void synchronize(Builder& builder, llvm::Value* members) const override;
   void threadgroup_barrier(Builder& builder) const override;
 
