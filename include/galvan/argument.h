@@ -3,6 +3,8 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -24,7 +26,7 @@ struct ThreadgroupMemory {
 /// goes to the nth parameter of `Pipeline::signature`.
 class Argument {
  public:
-  Argument(const Buffer& buffer) : value_(buffer) {}
+  Argument(const Buffer& buffer) : buffer_(buffer) {}
   Argument(ThreadgroupMemory memory) : value_(memory) {}
   /// For a scalar parameter, whose type it takes.
   template <std::convertible_to<Number> T>
@@ -42,21 +44,28 @@ class Argument {
 
   /// For the parameter of this name. If a function constant has switched it off, the argument is ignored.
   Argument named(std::string name) && {
-    place_ = std::move(name);
+    name_ = std::make_shared<const std::string>(std::move(name));
+    index_.reset();
     return std::move(*this);
   }
   /// For `[[buffer(index)]]` or `[[threadgroup(index)]]`. As in Metal, an unused index is ignored.
   Argument at(std::uint32_t index) && {
-    place_ = index;
+    index_ = index;
+    name_.reset();
     return std::move(*this);
   }
 
  private:
   friend struct detail::Access;
-  explicit Argument(std::vector<std::byte> bytes) : value_(std::move(bytes)) {}
+  explicit Argument(std::vector<std::byte> bytes)
+      : bytes_(std::make_shared<const std::vector<std::byte>>(std::move(bytes))) {}
 
-  std::variant<ThreadgroupMemory, Buffer, Number, std::vector<std::byte>> value_;
-  std::variant<std::monostate, std::string, std::uint32_t> place_;
+  // One of the first three is set. Each launch copies its list, and one variant of them all is slow to copy.
+  std::optional<Buffer> buffer_;
+  std::variant<std::monostate, Number, ThreadgroupMemory> value_;
+  std::shared_ptr<const std::vector<std::byte>> bytes_;
+  std::shared_ptr<const std::string> name_;
+  std::optional<std::uint32_t> index_;
 };
 
 }  // namespace galvan

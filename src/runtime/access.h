@@ -25,8 +25,18 @@ struct Access {
   /// Into the buffer's allocation.
   static std::size_t offset(const Buffer& buffer) { return buffer.offset_; }
 
-  static const auto& value(const Argument& argument) { return argument.value_; }
-  static const auto& place(const Argument& argument) { return argument.place_; }
+  /// Each is null unless the argument has one.
+  static const Buffer* buffer(const Argument& argument) {
+    return argument.buffer_ ? &*argument.buffer_ : nullptr;
+  }
+  static const Number* number(const Argument& argument) { return std::get_if<Number>(&argument.value_); }
+  static const ThreadgroupMemory* threadgroup_memory(const Argument& argument) {
+    return std::get_if<ThreadgroupMemory>(&argument.value_);
+  }
+  static const std::vector<std::byte>* bytes(const Argument& argument) { return argument.bytes_.get(); }
+  static const std::string* name(const Argument& argument) { return argument.name_.get(); }
+
+  static std::optional<std::uint32_t> index(const Argument& argument) { return argument.index_; }
 };
 
 }  // namespace galvan::detail

@@ -1,6 +1,7 @@
 #include "runtime/checked_launch.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/SmallBitVector.h>
 
 #include <algorithm>
 #include <limits>
@@ -27,6 +28,11 @@ std::string describe(const Size& size) {
   return fmt::format("{}x{}x{}", as_given(size.x), as_given(size.y), as_given(size.z));
 }
 
+std::string describe_grid(const LaunchRequest& request) {
+  return fmt::format("the grid of {} {}", describe(request.grid),
+                     request.grid_counts_groups ? "threadgroups" : "threads");
+}
+
 bool is_threadgroup(const Parameter& parameter) {
   return parameter.space == AddressSpace::threadgroup;
 }
@@ -36,206 +42,274 @@ std::string describe(const Parameter& parameter) {
                      is_threadgroup(parameter) ? "threadgroup" : "buffer", parameter.index);
 }
 
+bool has_index_of(const Parameter& parameter, const Argument& argument) {
+  return parameter.index == Access::index(argument) &&
+         is_threadgroup(parameter) == (Access::threadgroup_memory(argument) != nullptr);
+}
+
+}  // namespace
+
+std::optional<std::size_t> position_by_index(std::span<const Parameter> parameters,
+                                             const Argument& argument) {
+  const auto found = std::ranges::find_if(
+      parameters, [&](const Parameter& parameter) { return has_index_of(parameter, argument); });
+  if (found == parameters.end()) return std::nullopt;
+  return found - parameters.begin();
+}
+
+/// This runs for many launches, so it passes over the arguments once, and words a message only out of line.
 class Checker {
  public:
-  explicit Checker(const PipelineState& pipeline)
-      : pipeline_(pipeline), parameters_(pipeline.signature().parameters) {}
+  Checker(const PipelineState& pipeline, CheckedLaunch& launch)
+      : pipeline_(pipeline),
+        signature_(pipeline.signature()),
+        parameters_(signature_.parameters),
+        launch_(launch) {}
 
-  void check_queue(const Device& device) const {
-    if (device == pipeline_.device) return;
-    reject("its pipeline is for {}, but the queue is on {}", to_string(pipeline_.device.id()),
-           to_string(device.id()));
-  }
-
-  void check_indirect(std::span<const Buffer> buffers) const {
-    for (std::size_t i = 0; i < buffers.size(); ++i) {
-      if (is_elsewhere(buffers[i])) reject_buffer(fmt::format("indirect buffer {}", i), buffers[i]);
+  void check(const Device& queue_device, const LaunchRequest& request) const {
+    if (queue_device != pipeline_.device) {
+      reject([&] {
+        return fmt::format("its pipeline is for {}, but the queue is on {}", to_string(pipeline_.device.id()),
+                           to_string(queue_device.id()));
+      });
     }
-  }
-
-  void bind_all(std::span<const Argument> arguments, Bindings& bindings) const {
-    bindings.resize(parameters_.size());
-    for (std::size_t position = 0; position < arguments.size(); ++position) {
-      const std::optional<std::size_t> slot = find_parameter(arguments[position], position);
-      if (!slot) continue;
-      const Parameter& parameter = parameters_[*slot];
-      if (bindings[*slot].is_bound) reject("{} is given twice", describe(parameter));
-      const auto& value = Access::value(arguments[position]);
-      if (std::holds_alternative<ThreadgroupMemory>(value) != is_threadgroup(parameter)) {
-        reject("{} takes {}", describe(parameter),
-               is_threadgroup(parameter) ? "ThreadgroupMemory, not data" : "data, not ThreadgroupMemory");
-      }
-      std::visit([&](const auto& given) { bind(parameter, given, bindings[*slot]); }, value);
-      bindings[*slot].is_bound = true;
-    }
-    for (std::size_t slot = 0; slot < bindings.size(); ++slot) {
-      if (!bindings[slot].is_bound) reject("{} has no argument", describe(parameters_[slot]));
-    }
-    check_threadgroup_memory(bindings);
-  }
-
-  std::optional<Geometry> geometry(const LaunchRequest& request) const {
-    const auto group = axes(request.threadgroup);
-    const auto grid = axes(request.grid);
+    for (std::size_t i = 0; i < request.indirect_buffers.size(); ++i)
+      check_device(request.indirect_buffers[i], [i] { return fmt::format("indirect buffer {}", i); });
     check_threadgroup(request.threadgroup);
-    if (std::ranges::min(grid) == 0) return std::nullopt;
+    launch_.is_empty = request.grid.x == 0 || request.grid.y == 0 || request.grid.z == 0;
+    if (!launch_.is_empty) set_geometry(request);
+    bind_all(request.arguments);
+  }
 
-    const std::string_view unit = request.grid_counts_groups ? "threadgroups" : "threads";
-    Geometry geometry{};
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      const std::uint64_t scale = request.grid_counts_groups ? group[axis] : 1;
-      if (grid[axis] > max_extent || grid[axis] * scale > max_extent) {
-        reject("the grid of {} {} is out of range; an axis has 0 to {} threads", describe(request.grid), unit,
-               max_extent);
-      }
-      geometry.threads[axis] = grid[axis] * scale;
-      geometry.group_size[axis] = group[axis];
-      geometry.groups[axis] = grid[axis];
-      if (!request.grid_counts_groups && group[axis] != 1) {
-        geometry.groups[axis] = divide_rounding_up(grid[axis], group[axis]);
-      }
+  template <typename SizeAt>
+  void place_threadgroup_memory(std::uint32_t static_bytes, SizeAt size_at) const {
+    launch_.threadgroup_bytes = static_bytes;
+    for (std::size_t position = 0; position < parameters_.size(); ++position) {
+      if (is_threadgroup(parameters_[position])) add_threadgroup_memory(position, size_at(position));
     }
-    const Extent& threads = geometry.threads;
-    if (std::uint64_t total = 0;
-        __builtin_mul_overflow(std::uint64_t{threads[0]} * threads[1], threads[2], &total)) {
-      reject("the grid of {} {} has over 2^64 threads", describe(request.grid), unit);
-    }
-    return geometry;
   }
 
  private:
-  template <typename... Values>
-  [[noreturn]] void reject(fmt::format_string<Values...> format, Values&&... values) const {
+  template <typename Reason>
+  [[noreturn, gnu::noinline, gnu::cold]] void reject(Reason reason) const {
     throw Error(ErrorKind::invalid_dispatch,
-                fmt::format("cannot launch '{}': {}", pipeline_.signature().name,
-                            fmt::format(format, std::forward<Values>(values)...)));
+                fmt::format("cannot launch '{}': {}", signature_.name, reason()));
   }
 
-  bool is_elsewhere(const Buffer& buffer) const { return Access::state(buffer)->device != pipeline_.device; }
+  template <typename Role>
+  void check_device(const Buffer& buffer, Role role) const {
+    if (Access::state(buffer)->device == pipeline_.device) return;
+    reject([&] {
+      return fmt::format("{} is on {}, but the pipeline is for {}", role(), to_string(buffer.device().id()),
+                         to_string(pipeline_.device.id()));
+    });
+  }
 
-  [[noreturn]] void reject_buffer(std::string_view role, const Buffer& buffer) const {
-    reject("{} is on {}, but the pipeline is for {}", role, to_string(buffer.device().id()),
-           to_string(pipeline_.device.id()));
+  void check_threadgroup(const Size& size) const {
+    if (size.x == 0 || size.y == 0 || size.z == 0)
+      reject([&] { return fmt::format("the threadgroup {} is empty", describe(size)); });
+    const auto& required = signature_.required_threads_per_threadgroup;
+    if (required && !std::ranges::equal(*required, axes(size))) {
+      reject([&] {
+        return fmt::format("the threadgroup is {}, but required_threads_per_threadgroup is {}",
+                           describe(size), describe(Size{(*required)[0], (*required)[1], (*required)[2]}));
+      });
+    }
+    const std::uint32_t limit = max_threads_of(signature_);
+    if (std::max({size.x, size.y, size.z}) <= limit && size.x * size.y * size.z <= limit) return;
+    reject([&size, limit] {
+      // In floating point the product cannot wrap.
+      const double threads =
+          static_cast<double>(size.x) * static_cast<double>(size.y) * static_cast<double>(size.z);
+      return fmt::format("the threadgroup {} has {} threads; the limit is {}{}", describe(size), threads,
+                         limit,
+                         limit < max_threads_per_group ? ", from max_total_threads_per_threadgroup" : "");
+    });
+  }
+
+  void set_geometry(const LaunchRequest& request) const {
+    Geometry& geometry = launch_.geometry;
+    const auto set_axis = [&](std::size_t axis, std::uint64_t grid, std::uint32_t group) {
+      const std::uint64_t threads = request.grid_counts_groups ? grid * group : grid;
+      if (grid > max_extent || threads > max_extent) {
+        reject([&] {
+          return fmt::format("{} is out of range; an axis has 0 to {} threads", describe_grid(request),
+                             max_extent);
+        });
+      }
+      geometry.threads[axis] = threads;
+      geometry.group_size[axis] = group;
+      const bool is_in_groups = request.grid_counts_groups || group == 1;
+      geometry.groups[axis] = is_in_groups ? grid : (geometry.threads[axis] - 1) / group + 1;
+    };
+    set_axis(0, request.grid.x, request.threadgroup.x);
+    set_axis(1, request.grid.y, request.threadgroup.y);
+    set_axis(2, request.grid.z, request.threadgroup.z);
+    const Extent& threads = geometry.threads;
+    if (std::uint64_t total = 0;
+        __builtin_mul_overflow(std::uint64_t{threads[0]} * threads[1], threads[2], &total)) {
+      reject([&] { return describe_grid(request) + " has over 2^64 threads"; });
+    }
+  }
+
+  void bind_all(std::span<const Argument> arguments) const {
+    launch_.arguments.resize(parameters_.size());
+    launch_.numbers_.resize_for_overwrite(parameters_.size());
+    launch_.threadgroup_bytes = pipeline_.static_threadgroup_bytes();
+    // While arguments come in the parameters' order, those before `in_order` are bound and no others are.
+    std::size_t in_order = 0;
+    for (; in_order < std::min(arguments.size(), parameters_.size()); ++in_order) {
+      const Argument& argument = arguments[in_order];
+      if (Access::name(argument) != nullptr || is_threadgroup(parameters_[in_order])) break;
+      if (Access::index(argument) && !has_index_of(parameters_[in_order], argument)) break;
+      bind_data(argument, in_order);
+    }
+    if (in_order != parameters_.size() || in_order != arguments.size()) bind_rest(arguments, in_order);
+  }
+
+  [[gnu::noinline]] void bind_rest(std::span<const Argument> arguments, std::size_t first) const {
+    llvm::SmallBitVector is_bound(parameters_.size());
+    is_bound.set(0, first);
+    llvm::SmallVector<std::size_t, 16> threadgroup_bytes(parameters_.size());
+    for (std::size_t given = first; given < arguments.size(); ++given) {
+      const std::optional<std::size_t> position = find_parameter(arguments[given], given);
+      if (!position) continue;
+      const Parameter& parameter = parameters_[*position];
+      if (is_bound[*position]) reject([&] { return describe(parameter) + " is given twice"; });
+      is_bound.set(*position);
+      if (!is_threadgroup(parameter)) {
+        bind_data(arguments[given], *position);
+        continue;
+      }
+      const ThreadgroupMemory* const memory = Access::threadgroup_memory(arguments[given]);
+      if (!memory) reject([&] { return describe(parameter) + " takes ThreadgroupMemory, not data"; });
+      check_holds_reference(parameter, memory->bytes);
+      threadgroup_bytes[*position] = memory->bytes;
+    }
+    if (!is_bound.all())
+      reject([&] { return describe(parameters_[is_bound.find_first_unset()]) + " has no argument"; });
+    place_threadgroup_memory(launch_.threadgroup_bytes,
+                             [&](std::size_t position) { return threadgroup_bytes[position]; });
   }
 
   /// None if the argument is to be ignored.
-  std::optional<std::size_t> find_parameter(const Argument& argument, std::size_t position) const {
-    if (const auto* const index = std::get_if<std::uint32_t>(&Access::place(argument))) {
-      const bool wants_threadgroup = std::holds_alternative<ThreadgroupMemory>(Access::value(argument));
-      const auto found = std::ranges::find_if(parameters_, [&](const Parameter& parameter) {
-        return parameter.index == *index && is_threadgroup(parameter) == wants_threadgroup;
-      });
-      if (found == parameters_.end()) return std::nullopt;
-      return found - parameters_.begin();
-    }
-    if (const auto* const name = std::get_if<std::string>(&Access::place(argument))) {
+  std::optional<std::size_t> find_parameter(const Argument& argument, std::size_t given) const {
+    if (Access::index(argument)) return position_by_index(parameters_, argument);
+    if (const std::string* const name = Access::name(argument)) {
       const auto found = std::ranges::find(parameters_, *name, &Parameter::name);
       if (found != parameters_.end()) return found - parameters_.begin();
       const std::vector<Parameter>& declared = pipeline_.declared_parameters;
       if (std::ranges::find(declared, *name, &Parameter::name) != declared.end()) return std::nullopt;
-      reject("it has no parameter '{}'; {}", *name, suggest(*name, names_of(parameters_)));
+      reject([&] {
+        return fmt::format("it has no parameter '{}'; {}", *name,
+                           suggest(*name, names_of(signature_.parameters)));
+      });
     }
-    if (position >= parameters_.size()) {
-      reject("argument {} is one too many; it has {} parameters", position, parameters_.size());
-    }
-    return position;
+    if (given < parameters_.size()) return given;
+    reject([&] {
+      return fmt::format("argument {} is one too many; it has {} parameters", given, parameters_.size());
+    });
   }
 
   void check_holds_reference(const Parameter& parameter, std::size_t size) const {
-    if (!parameter.is_reference || size >= parameter.type.size) return;
-    reject("{} got {} bytes, but {} takes {}", describe(parameter), size, parameter.type.name,
-           parameter.type.size);
+    if (size >= least_bytes_for(parameter)) return;
+    reject([&parameter, size] {
+      return fmt::format("{} got {} bytes, but {} takes {}", describe(parameter), size, parameter.type.name,
+                         parameter.type.size);
+    });
   }
 
-  void bind(const Parameter& parameter, const Buffer& buffer, Binding& binding) const {
-    if (is_elsewhere(buffer)) reject_buffer("the buffer for " + describe(parameter), buffer);
+  void bind_data(const Argument& argument, std::size_t position) const {
+    const Parameter& parameter = parameters_[position];
+    if (const Buffer* const buffer = Access::buffer(argument)) return bind(*buffer, position);
+    std::span<const std::byte> bytes;
+    if (const Number* const number = Access::number(argument)) {
+      bytes = store(*number, position);
+    } else if (const auto* const given = Access::bytes(argument)) {
+      bytes = *given;
+      check_inline_bytes(parameter, bytes.size());
+    } else {
+      reject([&] { return describe(parameter) + " takes data, not ThreadgroupMemory"; });
+    }
+    launch_.arguments[position].bytes = bytes;
+    if (!bytes.empty() && bytes.size() <= inline_capacity(parameter))
+      launch_.inline_arguments |= inline_argument_bit(parameter);
+  }
+
+  void bind(const Buffer& buffer, std::size_t position) const {
+    const Parameter& parameter = parameters_[position];
+    check_device(buffer, [&] { return "the buffer for " + describe(parameter); });
     if ((address_of(buffer) & (parameter.type.alignment - 1)) != 0) {
-      // Wrapped memory can itself start off a boundary, which then counts towards the offset.
-      const std::uint64_t offset = address_of(buffer) - Access::state(buffer)->memory->address() / 256 * 256;
-      reject("{} has the misaligned offset {}; {} needs a multiple of {}", describe(parameter), offset,
-             parameter.type.name, parameter.type.alignment);
+      reject([&] {
+        // Wrapped memory can itself start off a boundary, which then counts towards the offset.
+        const std::uint64_t offset = address_of(buffer) - Access::state(buffer)->address / 256 * 256;
+        return fmt::format("{} has the misaligned offset {}; {} needs a multiple of {}", describe(parameter),
+                           offset, parameter.type.name, parameter.type.alignment);
+      });
     }
     check_holds_reference(parameter, buffer.size());
-    binding.buffer = &buffer;
+    launch_.arguments[position].memory = Access::state(buffer)->memory.get();
+    launch_.arguments[position].offset = Access::offset(buffer);
+    launch_.buffers.push_back({&buffer, static_cast<std::uint32_t>(position), parameter.is_writable});
   }
 
-  void bind(const Parameter& parameter, const std::vector<std::byte>& bytes, Binding& binding) const {
-    if (bytes.size() > max_inline_bytes) {
-      reject("{} got {} inline bytes; the limit is {}, so use a buffer", describe(parameter), bytes.size(),
-             max_inline_bytes);
+  void check_inline_bytes(const Parameter& parameter, std::size_t size) const {
+    if (size > max_inline_bytes) {
+      reject([&parameter, size] {
+        return fmt::format("{} got {} inline bytes; the limit is {}, so use a buffer", describe(parameter),
+                           size, max_inline_bytes);
+      });
     }
-    check_holds_reference(parameter, bytes.size());
-    binding.bytes = bytes;
+    check_holds_reference(parameter, size);
   }
 
-  void bind(const Parameter& parameter, const Number& number, Binding& binding) const {
+  std::span<const std::byte> store(const Number& number, std::size_t position) const {
+    const Parameter& parameter = parameters_[position];
     if (parameter.type.components != 1) {
-      reject("{} got a number, but its type is {}", describe(parameter), parameter.type.name);
+      reject([&] {
+        return fmt::format("{} got a number, but its type is {}", describe(parameter), parameter.type.name);
+      });
     }
-    binding.number_size = size_of(*parameter.type.scalar);
+    std::byte* const bytes = launch_.numbers_[position].data();
     try {
-      number.store(*parameter.type.scalar, binding.number.data());
+      number.store(*parameter.type.scalar, bytes);
     } catch (const Error& error) {
-      reject("{}: {}", describe(parameter), error.what());
+      reject([&] { return fmt::format("{}: {}", describe(parameter), error.what()); });
     }
+    return {bytes, size_of(*parameter.type.scalar)};
   }
 
-  void bind(const Parameter& parameter, ThreadgroupMemory memory, Binding& binding) const {
-    check_holds_reference(parameter, memory.bytes);
-    binding.threadgroup_bytes = memory.bytes;
-  }
-
-  void check_threadgroup_memory(std::span<const Binding> bindings) const {
-    std::uint64_t used = pipeline_.static_threadgroup_bytes();
-    for (std::size_t slot = 0; slot < bindings.size(); ++slot) {
-      if (!is_threadgroup(parameters_[slot])) continue;
-      used = threadgroup_offset(parameters_[slot], used);
-      const std::size_t wanted = bindings[slot].threadgroup_bytes;
-      if (wanted > max_threadgroup_bytes || used + wanted > max_threadgroup_bytes) {
-        reject("{} asks for {} bytes of threadgroup memory{}; the limit is {}", describe(parameters_[slot]),
-               wanted, used != 0 ? fmt::format(" on top of {}", used) : "", max_threadgroup_bytes);
-      }
-      used += wanted;
+  void add_threadgroup_memory(std::size_t position, std::size_t wanted) const {
+    const Parameter& parameter = parameters_[position];
+    const std::uint64_t start =
+        round_up(launch_.threadgroup_bytes, std::max(parameter.type.alignment, threadgroup_granule));
+    if (wanted > max_threadgroup_bytes || start + wanted > max_threadgroup_bytes) {
+      reject([&] {
+        return fmt::format("{} asks for {} bytes of threadgroup memory{}; the limit is {}",
+                           describe(parameter), wanted, start != 0 ? fmt::format(" on top of {}", start) : "",
+                           max_threadgroup_bytes);
+      });
     }
-  }
-
-  void check_threadgroup(const Size& size) const {
-    const std::uint32_t limit = pipeline_.max_threads();
-    if (std::ranges::min(axes(size)) == 0) reject("the threadgroup {} is empty", describe(size));
-    const auto& required = pipeline_.signature().required_threads_per_threadgroup;
-    if (required && !std::ranges::equal(*required, axes(size))) {
-      reject("the threadgroup is {}, but required_threads_per_threadgroup is {}", describe(size),
-             describe(Size{(*required)[0], (*required)[1], (*required)[2]}));
-    }
-    // In floating point the product cannot wrap.
-    const double threads =
-        static_cast<double>(size.x) * static_cast<double>(size.y) * static_cast<double>(size.z);
-    if (threads <= limit) return;
-    reject("the threadgroup {} has {} threads; the limit is {}{}", describe(size), threads, limit,
-           limit < max_threads_per_group ? ", from max_total_threads_per_threadgroup" : "");
+    launch_.arguments[position] = {.offset = start, .threadgroup_bytes = static_cast<std::uint32_t>(wanted)};
+    launch_.threadgroup_bytes = start + wanted;
   }
 
   const PipelineState& pipeline_;
-  const std::vector<Parameter>& parameters_;
+  const Signature& signature_;
+  const std::span<const Parameter> parameters_;
+  CheckedLaunch& launch_;
 };
 
-}  // namespace
-
-std::optional<CheckedLaunch> check_launch(const PipelineState& pipeline, const Device& queue_device,
-                                          const LaunchRequest& request) {
-  const Checker checker(pipeline);
-  checker.check_queue(queue_device);
-  checker.check_indirect(request.indirect_buffers);
-  const std::optional<Geometry> geometry = checker.geometry(request);
-  std::optional<CheckedLaunch> launch;
-  checker.bind_all(request.arguments,
-                   launch.emplace(geometry.value_or(Geometry{}), request.indirect_buffers).bindings);
-  if (!geometry) launch.reset();
-  return launch;
+CheckedLaunch::CheckedLaunch(const PipelineState& pipeline, const Device& queue_device,
+                             const LaunchRequest& request)
+    : request(request) {
+  Checker(pipeline, *this).check(queue_device, request);
 }
 
-std::uint64_t threadgroup_offset(const Parameter& parameter, std::uint64_t used) {
-  return round_up(used, std::max(parameter.type.alignment, threadgroup_granule));
+void CheckedLaunch::move_threadgroup_memory(const PipelineState& pipeline, std::uint32_t static_bytes) {
+  Checker(pipeline, *this).place_threadgroup_memory(static_bytes, [&](std::size_t position) {
+    return arguments[position].threadgroup_bytes;
+  });
 }
 
 }  // namespace galvan::detail

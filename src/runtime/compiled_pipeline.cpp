@@ -8,49 +8,22 @@
 #include "runtime/device_state.h"
 #include "runtime/pipeline_shape.h"
 #include "runtime/pipeline_state.h"
+#include "runtime/queue_state.h"
 
 namespace galvan::detail {
 namespace {
 
-bool buffers_are_distinct(const Signature& signature, const CheckedLaunch& launch) {
-  if (!launch.indirect_buffers.empty()) return false;
-  const Bindings& bindings = launch.bindings;
-  for (std::size_t i = 0; i < bindings.size(); ++i) {
-    if (bindings[i].buffer == nullptr) continue;
-    const auto& allocation = Access::state(*bindings[i].buffer);
-    if (allocation->address_escaped) return false;
-    for (std::size_t j = 0; j < i; ++j) {
-      const bool written = signature.parameters[i].is_writable || signature.parameters[j].is_writable;
-      if (!written || bindings[j].buffer == nullptr) continue;
-      if (overlap(Access::state(*bindings[j].buffer)->range(), allocation->range())) return false;
-    }
-  }
-  return true;
-}
-
 /// All that holds for the launch, except what a driver works out for itself.
-LaunchFacts facts_of(const Signature& signature, const CheckedLaunch& launch) {
+LaunchFacts launch_facts(const CheckedLaunch& launch, BufferFacts buffers) {
   const auto& [threads, group, groups] = launch.geometry;
   const bool rows_fill_simdgroups = group[0] % simdgroup_width == 0 && threads[0] % simdgroup_width == 0;
   const auto is_whole = [&](int axis) { return std::uint64_t{groups[axis]} * group[axis] == threads[axis]; };
-  LaunchFacts facts{.lanes_in_one_row = rows_fill_simdgroups || (group[1] == 1 && group[2] == 1),
-                    .whole_groups = is_whole(0) && is_whole(1) && is_whole(2),
-                    .aligned_buffers = true,
-                    .distinct_buffers = buffers_are_distinct(signature, launch),
-                    .small_buffers = true};
-  launch.for_each_buffer([&](const Buffer& buffer) {
-    if (Access::state(buffer)->size >= small_buffer_limit) facts.small_buffers = false;
-  });
-  for (std::size_t i = 0; i < launch.bindings.size(); ++i) {
-    const Binding& binding = launch.bindings[i];
-    const Parameter& parameter = signature.parameters[i];
-    if (binding.buffer != nullptr && address_of(*binding.buffer) % 16 != 0) facts.aligned_buffers = false;
-    const std::size_t inline_size = binding.inline_bytes().size();
-    if (inline_size != 0 && inline_size <= inline_capacity(parameter)) {
-      facts.inline_arguments |= inline_argument_bit(parameter);
-    }
-  }
-  return facts;
+  return {.lanes_in_one_row = rows_fill_simdgroups || (group[1] == 1 && group[2] == 1),
+          .whole_groups = is_whole(0) && is_whole(1) && is_whole(2),
+          .aligned_buffers = buffers.aligned,
+          .distinct_buffers = buffers.distinct,
+          .small_buffers = buffers.small,
+          .inline_arguments = launch.inline_arguments};
 }
 
 /// Has one variant of the kernel for each set of facts that its launches have met.
@@ -69,12 +42,19 @@ class CompiledPipeline final : public PipelineState {
   std::uint32_t static_threadgroup_bytes() const override { return first_.static_threadgroup_bytes; }
   bool is_sanitized() const override { return false; }
 
-  void launch(QueueState& queue, const CheckedLaunch& launch) override {
-    LaunchFacts facts = driver_.useful_facts(first_, launch.geometry, facts_of(signature(), launch));
-    if (target_.architecture == Architecture::wgsl) facts.shape = pipeline_shape_of(first_, launch);
+  void launch(QueueState& queue, CheckedLaunch& launch) override {
+    const BufferFacts buffers = facts_of(launch.buffers, launch.request.indirect_buffers);
+    LaunchFacts facts = driver_.useful_facts(first_, launch.geometry, launch_facts(launch, buffers));
+    const bool has_shape = target_.architecture == Architecture::wgsl;
+    if (has_shape) facts.shape = pipeline_shape_of(first_, launch);
     const Variant* variant = latest_.load(std::memory_order_acquire);
     if (variant == nullptr || variant->facts != facts) latest_ = variant = &variant_for(facts);
-    submit(queue, launch, variant->program, variant->kernel.static_threadgroup_bytes);
+    if (const std::uint32_t bytes = variant->kernel.static_threadgroup_bytes;
+        bytes != static_threadgroup_bytes())
+      launch.move_threadgroup_memory(*this, bytes);
+    submit(queue, launch, variant->program);
+    // A shape depends on the arguments' values, which a precedent does not compare.
+    if (!has_shape) queue.remember(*this, launch, buffers, variant->program);
   }
 
  private:
@@ -96,7 +76,7 @@ class CompiledPipeline final : public PipelineState {
     return found == variants_.end() ? nullptr : &found->second;
   }
 
-  const Variant& variant_for(const LaunchFacts& facts) {
+  [[gnu::noinline]] const Variant& variant_for(const LaunchFacts& facts) {
     if (const Variant* const variant = find(facts)) return *variant;
     const std::scoped_lock compiling(compile_mutex_);
     if (const Variant* const variant = find(facts)) return *variant;

@@ -4,6 +4,7 @@
 
 #include "runtime/access.h"
 #include "runtime/device_state.h"
+#include "runtime/pipeline_state.h"
 #include "support/log.h"
 
 namespace galvan::detail {
@@ -26,6 +27,41 @@ void DeviceQueue::submit(Enqueue enqueue) {
   std::unique_lock lock(mutex_);
   ++open_.commands;
   enqueue(*driver_, open_.resources);
+  count_submitted(lock);
+}
+
+// This calls the driver itself, and not through `submit`. NVIDIA's goes so deep that the processor forgets
+// where the calls above it return to, and each of those then costs as much as a hundred instructions.
+bool DeviceQueue::repeat(const PipelineState& pipeline, const LaunchRequest& request) {
+  std::unique_lock lock(mutex_);
+  Precedent* const precedent = precedent_for(pipeline, request).get();
+  if (precedent == nullptr || !precedent->adopt(pipeline, request)) return false;
+  ++open_.commands;
+  open_.resources.keep(precedent->program());
+  for (const BoundBuffer& bound : precedent->buffers()) open_.resources.keep(Access::state(*bound.buffer));
+  driver_->launch(*precedent->program(), precedent->launch());
+  count_submitted(lock);
+  return true;
+}
+
+void DeviceQueue::remember(const PipelineState& pipeline, const CheckedLaunch& launch, BufferFacts facts,
+                           const std::shared_ptr<const driver::Program>& program) {
+  if (!Precedent::can_follow(launch.request)) return;
+  const std::scoped_lock lock(mutex_);
+  std::unique_ptr<Precedent>& precedent = precedent_for(pipeline, launch.request);
+  if (!precedent) precedent = std::make_unique<Precedent>();
+  precedent->set(pipeline, launch, facts, program);
+}
+
+std::unique_ptr<Precedent>& DeviceQueue::precedent_for(const PipelineState& pipeline,
+                                                       const LaunchRequest& request) {
+  constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
+  const Size& grid = request.grid;
+  const std::uint64_t key = pipeline.serial + (grid.x << 8) + (grid.y << 24) + (grid.z << 40);
+  return precedents_[key * golden_ratio >> (64 - precedent_bits)];
+}
+
+void DeviceQueue::count_submitted(std::unique_lock<std::mutex>& lock) {
   submitted_.store(submitted_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
   if (open_.commands >= commands_per_batch || closed_commands_ > max_commands_ahead) keep_pace(lock);
 }

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <deque>
 #include <memory>
 #include <mutex>
 
+#include "runtime/precedent.h"
 #include "runtime/queue_state.h"
 
 namespace galvan::detail {
@@ -18,6 +20,9 @@ class DeviceQueue final : public QueueState {
 
   /// Waits afterwards if the host is far ahead of the device.
   void submit(Enqueue enqueue) override;
+  bool repeat(const PipelineState& pipeline, const LaunchRequest& request) override;
+  void remember(const PipelineState& pipeline, const CheckedLaunch& launch, BufferFacts facts,
+                const std::shared_ptr<const driver::Program>& program) override;
   void run_on_host(const HostWork& work) override { work(*this); }
   std::shared_ptr<driver::Event> record() override;
   void synchronize() override;
@@ -29,6 +34,7 @@ class DeviceQueue final : public QueueState {
  private:
   static constexpr std::size_t commands_per_batch = 256;
   static constexpr std::size_t max_commands_ahead = 32 * commands_per_batch;
+  static constexpr int precedent_bits = 7;
 
   struct Batch {
     Resources resources;
@@ -36,6 +42,8 @@ class DeviceQueue final : public QueueState {
     std::shared_ptr<driver::Event> end;
   };
 
+  std::unique_ptr<Precedent>& precedent_for(const PipelineState& pipeline, const LaunchRequest& request);
+  void count_submitted(std::unique_lock<std::mutex>& lock);
   std::shared_ptr<driver::Event> close_batch();
   void keep_pace(std::unique_lock<std::mutex>& lock);
   void drop_finished_batches();
@@ -48,6 +56,8 @@ class DeviceQueue final : public QueueState {
   /// The oldest first.
   std::deque<Batch> closed_;
   std::size_t closed_commands_ = 0;
+  /// The latest launches, by a hash of pipeline and grid.
+  std::array<std::unique_ptr<Precedent>, 1 << precedent_bits> precedents_;
 };
 
 }  // namespace galvan::detail

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/SmallVector.h>
 
-#include <algorithm>
+#include <atomic>
 
 #include "compiler/constants.h"
 #include "runtime/access.h"
@@ -15,6 +15,8 @@
 
 namespace galvan {
 namespace {
+
+std::atomic<std::uint64_t> latest_serial = 0;
 
 std::shared_ptr<detail::PipelineState> make_pipeline(const Device& device, const Library& library,
                                                      std::string_view kernel,
@@ -33,37 +35,19 @@ std::shared_ptr<detail::PipelineState> make_pipeline(const Device& device, const
 
 }  // namespace
 
-std::uint32_t detail::PipelineState::max_threads() const {
-  return std::min(signature().max_threads_per_threadgroup.value_or(max_threads_per_group),
-                  max_threads_per_group);
-}
+detail::PipelineState::PipelineState(const PipelineRecipe& recipe)
+    : device(recipe.device), serial(++latest_serial), declared_parameters(recipe.kernel.parameters) {}
 
 void detail::PipelineState::submit(QueueState& queue, const CheckedLaunch& launch,
-                                   const std::shared_ptr<const driver::Program>& program,
-                                   std::uint32_t static_bytes) const {
-  llvm::SmallVector<driver::Argument, 16> arguments;
-  std::uint32_t threadgroup_bytes = static_bytes;
-  for (const Parameter& parameter : signature().parameters) {
-    const Binding& binding = launch.bindings[arguments.size()];
-    if (parameter.space == AddressSpace::threadgroup) {
-      arguments.push_back({.offset = threadgroup_offset(parameter, threadgroup_bytes),
-                           .threadgroup_bytes = static_cast<std::uint32_t>(binding.threadgroup_bytes)});
-      threadgroup_bytes = arguments.back().offset + binding.threadgroup_bytes;
-    } else if (const Buffer* const buffer = binding.buffer) {
-      arguments.push_back(
-          {.memory = Access::state(*buffer)->memory.get(), .offset = Access::offset(*buffer)});
-    } else {
-      arguments.push_back({.bytes = binding.inline_bytes()});
-    }
-  }
+                                   const std::shared_ptr<const driver::Program>& program) {
   llvm::SmallVector<const driver::Memory*> indirect;
-  for (const Buffer& buffer : launch.indirect_buffers)
+  for (const Buffer& buffer : launch.request.indirect_buffers)
     indirect.push_back(Access::state(buffer)->memory.get());
 
   queue.submit([&](driver::Queue& device_queue, Resources& resources) {
     resources.keep(program);
     launch.for_each_buffer([&](const Buffer& buffer) { resources.keep(Access::state(buffer)); });
-    device_queue.launch(*program, {launch.geometry, arguments, threadgroup_bytes, indirect});
+    device_queue.launch(*program, {launch.geometry, launch.arguments, launch.threadgroup_bytes, indirect});
   });
 }
 
@@ -89,7 +73,7 @@ const Signature& Pipeline::signature() const {
 }
 
 std::uint32_t Pipeline::max_threads_per_threadgroup() const {
-  return state().max_threads();
+  return detail::max_threads_of(signature());
 }
 
 std::uint32_t Pipeline::static_threadgroup_memory_bytes() const {

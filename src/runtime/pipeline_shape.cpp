@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "runtime/access.h"
 #include "support/arithmetic.h"
@@ -12,28 +13,23 @@ namespace {
 std::uint32_t added_threadgroup_bytes(const CompiledKernel& kernel, const CheckedLaunch& launch) {
   // Launches whose sizes are close then share a pipeline.
   constexpr std::uint64_t granule = 256;
-  std::uint64_t end = kernel.static_threadgroup_bytes;
-  for (std::size_t position = 0; position < launch.bindings.size(); ++position) {
-    const Parameter& parameter = kernel.signature.parameters[position];
-    if (parameter.space != AddressSpace::threadgroup) continue;
-    end = threadgroup_offset(parameter, end) + launch.bindings[position].threadgroup_bytes;
-  }
-  return std::min<std::uint64_t>(round_up(end - kernel.static_threadgroup_bytes, granule),
-                                 max_threadgroup_bytes - kernel.static_threadgroup_bytes);
+  return std::min<std::uint64_t>(
+      round_up(launch.threadgroup_bytes - kernel.static_threadgroup_bytes, granule),
+      max_threadgroup_bytes - kernel.static_threadgroup_bytes);
 }
 
-bool share_an_allocation(const Binding& a, const Binding& b) {
-  return a.buffer != nullptr && b.buffer != nullptr && Access::state(*a.buffer) == Access::state(*b.buffer);
-}
-
-std::vector<std::uint8_t> first_aliases(std::span<const Binding> bindings) {
-  std::vector<std::uint8_t> firsts;
+std::vector<std::uint8_t> first_aliases(const CheckedLaunch& launch) {
+  std::vector<std::uint8_t> firsts(launch.arguments.size());
+  std::iota(firsts.begin(), firsts.end(), 0);
   bool any_shares = false;
-  for (const Binding& binding : bindings) {
-    std::uint8_t first = 0;
-    while (first < firsts.size() && !share_an_allocation(bindings[first], binding)) ++first;
-    any_shares |= first < firsts.size();
-    firsts.push_back(first);
+  for (const BoundBuffer& bound : launch.buffers) {
+    for (const BoundBuffer& other : launch.buffers) {
+      if (other.position >= firsts[bound.position] ||
+          Access::state(*other.buffer) != Access::state(*bound.buffer))
+        continue;
+      firsts[bound.position] = other.position;
+      any_shares = true;
+    }
   }
   if (!any_shares) firsts.clear();
   return firsts;
@@ -50,12 +46,13 @@ bool may_be_a_length(const Parameter& parameter) {
 }
 
 /// Each combination is a variant, so only the kernels that gain by them get any.
-std::uint32_t multiples_of_8(std::span<const Parameter> parameters, std::span<const Binding> bindings) {
+std::uint32_t multiples_of_8(std::span<const Parameter> parameters,
+                             std::span<const driver::Argument> arguments) {
   if (std::ranges::none_of(parameters, writes_narrow_elements)) return 0;
   std::uint32_t multiples = 0;
   for (std::size_t position = 0; position < parameters.size(); ++position) {
     const Parameter& parameter = parameters[position];
-    const std::span<const std::byte> bytes = bindings[position].inline_bytes();
+    const std::span<const std::byte> bytes = arguments[position].bytes;
     if (may_be_a_length(parameter) && !bytes.empty() && std::to_integer<int>(bytes.front()) % 8 == 0)
       multiples |= inline_argument_bit(parameter);
   }
@@ -67,8 +64,8 @@ std::uint32_t multiples_of_8(std::span<const Parameter> parameters, std::span<co
 PipelineShape pipeline_shape_of(const CompiledKernel& kernel, const CheckedLaunch& launch) {
   return {.group_size = launch.geometry.group_size,
           .launch_threadgroup_bytes = added_threadgroup_bytes(kernel, launch),
-          .first_alias = first_aliases(launch.bindings),
-          .multiples_of_8 = multiples_of_8(kernel.signature.parameters, launch.bindings)};
+          .first_alias = first_aliases(launch),
+          .multiples_of_8 = multiples_of_8(kernel.signature.parameters, launch.arguments)};
 }
 
 }  // namespace galvan::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -21,25 +22,28 @@ struct PipelineRecipe {
 /// A kernel that is ready to launch.
 class PipelineState {
  public:
-  explicit PipelineState(const PipelineRecipe& recipe)
-      : device(recipe.device), declared_parameters(recipe.kernel.parameters) {}
+  explicit PipelineState(const PipelineRecipe& recipe);
   virtual ~PipelineState() = default;
 
   virtual const Signature& signature() const = 0;
   virtual std::uint32_t static_threadgroup_bytes() const = 0;
   virtual bool is_sanitized() const = 0;
-  virtual void launch(QueueState& queue, const CheckedLaunch& launch) = 0;
-
-  std::uint32_t max_threads() const;
+  virtual void launch(QueueState& queue, CheckedLaunch& launch) = 0;
 
   const Device device;
+  /// Unlike its address, no later pipeline gets this.
+  const std::uint64_t serial;
   const std::vector<Parameter> declared_parameters;
 
  protected:
-  /// Hands the launch to the driver. `static_bytes` is the program's own threadgroup memory.
-  void submit(QueueState& queue, const CheckedLaunch& launch,
-              const std::shared_ptr<const driver::Program>& program, std::uint32_t static_bytes) const;
+  /// Hands the launch to the driver.
+  static void submit(QueueState& queue, const CheckedLaunch& launch,
+                     const std::shared_ptr<const driver::Program>& program);
 };
+
+inline std::uint32_t max_threads_of(const Signature& kernel) {
+  return std::min(kernel.max_threads_per_threadgroup.value_or(max_threads_per_group), max_threads_per_group);
+}
 
 /// Throws a `compile` error if the kernel's own threadgroup variables are over the limit.
 void check_static_threadgroup_bytes(const Signature& kernel, std::uint32_t bytes);

@@ -20,13 +20,9 @@ struct detail::EventState {
 
 namespace {
 
-void dispatch(detail::QueueState& queue, const Pipeline& pipeline, const detail::LaunchRequest& request) {
-  detail::PipelineState& state = *Access::state(pipeline);
-  const std::optional<detail::CheckedLaunch> launch = check_launch(state, queue.device(), request);
-  if (!launch) return;
-  if (!state.is_sanitized()) return state.launch(queue, *launch);
-
-  // A recording runs it later, so it takes copies of what the request points to.
+// A recording runs it later, so it takes copies of what the request points to.
+void dispatch_sanitized(detail::QueueState& queue, const Pipeline& pipeline,
+                        const detail::LaunchRequest& request) {
   queue.run_on_host([pipeline, request,
                      arguments = std::vector(request.arguments.begin(), request.arguments.end()),
                      indirect = std::vector(request.indirect_buffers.begin(),
@@ -35,8 +31,23 @@ void dispatch(detail::QueueState& queue, const Pipeline& pipeline, const detail:
     kept.arguments = arguments;
     kept.indirect_buffers = indirect;
     detail::PipelineState& sanitized = *Access::state(pipeline);
-    sanitized.launch(runner, *check_launch(sanitized, runner.device(), kept));
+    detail::CheckedLaunch launch(sanitized, runner.device(), kept);
+    sanitized.launch(runner, launch);
   });
+}
+
+[[gnu::noinline]] void dispatch_anew(detail::QueueState& queue, const Pipeline& pipeline,
+                                     const detail::LaunchRequest& request) {
+  detail::PipelineState& state = *Access::state(pipeline);
+  detail::CheckedLaunch launch(state, queue.device(), request);
+  if (launch.is_empty) return;
+  if (state.is_sanitized()) return dispatch_sanitized(queue, pipeline, request);
+  state.launch(queue, launch);
+}
+
+[[gnu::always_inline]] inline void dispatch(detail::QueueState& queue, const Pipeline& pipeline,
+                                            const detail::LaunchRequest& request) {
+  if (!queue.repeat(*Access::state(pipeline), request)) dispatch_anew(queue, pipeline, request);
 }
 
 driver::Memory& memory_on(const Device& device, const Buffer& buffer) {

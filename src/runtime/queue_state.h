@@ -3,11 +3,13 @@
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/STLFunctionalExtras.h>
 
+#include <array>
 #include <functional>
 #include <memory>
 
 #include "drivers/driver.h"
 #include "galvan/device.h"
+#include "runtime/checked_launch.h"
 
 namespace galvan::detail {
 
@@ -16,7 +18,11 @@ class Resources {
  public:
   template <typename T>
   void keep(const std::shared_ptr<T>& resource) {
+    const void*& recent = recent_[reinterpret_cast<std::uintptr_t>(resource.get()) % recent_.size()];
+    if (recent == resource.get()) [[likely]]
+      return;
     kept_.try_emplace(resource.get(), resource);
+    recent = resource.get();
   }
   void keep_all(const Resources& others) {
     for (const auto& [address, resource] : others.kept_) keep(resource);
@@ -25,6 +31,8 @@ class Resources {
 
  private:
   llvm::DenseMap<const void*, std::shared_ptr<const void>> kept_;
+  /// Some of those, which spares most launches the search. The size is a prime.
+  std::array<const void*, 61> recent_{};
 };
 
 /// Where a queue's work goes: to the device, or into a recording.
@@ -41,6 +49,11 @@ class QueueState {
   const Device& device() const { return device_; }
 
   virtual void submit(Enqueue enqueue) = 0;
+  /// Launches as `remember` was told to for a request like this, if it was, and says whether it has.
+  virtual bool repeat(const PipelineState& /*pipeline*/, const LaunchRequest& /*request*/) { return false; }
+  /// As `Precedent::set`.
+  virtual void remember(const PipelineState& /*pipeline*/, const CheckedLaunch& /*launch*/,
+                        BufferFacts /*facts*/, const std::shared_ptr<const driver::Program>& /*program*/) {}
   virtual void run_on_host(const HostWork& work) = 0;
   virtual std::shared_ptr<driver::Event> record() = 0;
   virtual void synchronize() = 0;

@@ -96,19 +96,20 @@ class SanitizedPipeline final : public PipelineState {
   std::uint32_t static_threadgroup_bytes() const override { return executor_->static_threadgroup_bytes(); }
   bool is_sanitized() const override { return true; }
 
-  void launch(QueueState& queue, const CheckedLaunch& launch) override {
+  void launch(QueueState& queue, CheckedLaunch& launch) override {
     queue.synchronize();
     HostView view(launch);
 
-    std::vector<sanitizer::Argument> arguments;
-    for (const Parameter& parameter : signature().parameters) {
-      const Binding& binding = launch.bindings[arguments.size()];
-      if (parameter.space == AddressSpace::threadgroup) {
-        arguments.push_back({.size = binding.threadgroup_bytes});
-      } else if (const Buffer* const buffer = binding.buffer) {
-        arguments.push_back({address_of(*buffer), buffer->size()});
+    std::vector<sanitizer::Argument> arguments(launch.arguments.size());
+    for (std::size_t position = 0; position < arguments.size(); ++position) {
+      const driver::Argument& argument = launch.arguments[position];
+      const auto bound = std::ranges::find(launch.buffers, position, &BoundBuffer::position);
+      if (signature().parameters[position].space == AddressSpace::threadgroup) {
+        arguments[position] = {.size = argument.threadgroup_bytes};
+      } else if (bound != launch.buffers.end()) {
+        arguments[position] = {address_of(*bound->buffer), bound->buffer->size()};
       } else {
-        arguments.push_back({view.add(binding.inline_bytes()), binding.inline_bytes().size()});
+        arguments[position] = {view.add(argument.bytes), argument.bytes.size()};
       }
     }
 

@@ -10,7 +10,7 @@ class SourcePipeline final : public PipelineState {
     program_ = driver.compile(source);
     signature_ = source.signature;
     check_static_threadgroup_bytes(signature_, static_threadgroup_bytes());
-    if (program_->max_threads() < max_threads())
+    if (program_->max_threads() < max_threads_of(signature_))
       signature_.max_threads_per_threadgroup = program_->max_threads();
   }
 
@@ -18,9 +18,7 @@ class SourcePipeline final : public PipelineState {
   std::uint32_t static_threadgroup_bytes() const override { return program_->static_threadgroup_bytes(); }
   bool is_sanitized() const override { return false; }
 
-  void launch(QueueState& queue, const CheckedLaunch& launch) override {
-    submit(queue, launch, program_, static_threadgroup_bytes());
-  }
+  void launch(QueueState& queue, CheckedLaunch& launch) override { submit(queue, launch, program_); }
 
  private:
   std::shared_ptr<const driver::SourceProgram> program_;

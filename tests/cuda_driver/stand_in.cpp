@@ -62,7 +62,14 @@ int copy(void* to, const void* from, std::size_t size) {
   return status();
 }
 
-/// The layouts of CUDA_KERNEL_NODE_PARAMS_v1, CUDA_MEMSET_NODE_PARAMS and CUDA_MEMCPY3D in cuda.h.
+/// The layouts of CUlaunchConfig, CUDA_KERNEL_NODE_PARAMS_v1, CUDA_MEMSET_NODE_PARAMS and CUDA_MEMCPY3D in cuda.h.
+struct LaunchConfig {
+  std::array<unsigned, 3> grid, block;
+  unsigned shared_bytes;
+  void* stream;
+  void* attributes;
+  unsigned attribute_count;
+};
 struct KernelNode {
   const Module* module;
   std::array<unsigned, 3> grid, block;
@@ -208,9 +215,9 @@ int cuModuleLoadDataEx(void** module, const char* ptx, unsigned count, const int
   return 0;
 }
 
-int cuLaunchKernel(const Module* module, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned x,
-                   unsigned y, unsigned z, unsigned shared_bytes, void*, std::byte** parameters, void**) {
-  const KernelNode node{module, {grid_x, grid_y, grid_z}, {x, y, z}, shared_bytes, parameters};
+int cuLaunchKernelEx(const LaunchConfig* config, const Module* module, std::byte** parameters, void**) {
+  if (config->attribute_count != 0) return invalid_value;
+  const KernelNode node{module, config->grid, config->block, config->shared_bytes, parameters};
   if (const int result = check(node)) return result;
   state().launches.push_back(launch_of(node));
   return 0;

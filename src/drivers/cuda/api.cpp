@@ -47,7 +47,7 @@ Api bind_all(const SharedLibrary& library) {
   library.bind(api.module_unload, "cuModuleUnload");
   library.bind(api.module_get_function, "cuModuleGetFunction");
   library.bind(api.func_get_attribute, "cuFuncGetAttribute");
-  library.bind(api.launch_kernel, "cuLaunchKernel");
+  library.bind(api.launch_kernel_ex, "cuLaunchKernelEx");
   library.bind(api.stream_create, "cuStreamCreate");
   library.bind(api.stream_destroy, "cuStreamDestroy_v2");
   library.bind(api.stream_synchronize, "cuStreamSynchronize");

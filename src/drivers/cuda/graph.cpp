@@ -23,9 +23,11 @@ class Chain {
   ~Chain() { cuda_->graph_destroy(graph_); }
 
   void add(const LaunchCommand& command) {
-    gpu::for_each_kernel_call(
-        *command.program, command.launch, [&](std::span<const std::byte> bytes) { return stage(bytes); },
-        [&](const KernelCall& call) { append(cuda_->graph_add_kernel_node, &call); });
+    gpu::KernelCalls calls(*command.program, command.launch,
+                           [&](std::span<const std::byte> bytes) { return stage(bytes); });
+    do {
+      append(cuda_->graph_add_kernel_node, &calls.current());
+    } while (calls.advance());
   }
 
   void add(const CopyCommand& copy) {

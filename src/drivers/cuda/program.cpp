@@ -24,13 +24,13 @@ std::uint32_t registers_that_fit(std::uint32_t block_threads) {
 // The way to a block that starts about when this one ends; blocks start in order, x fastest. The data of a
 // launch that fills the GPU only a few times may well be in the cache, so that gets a way that leads out of
 // the grid.
-Extent look_ahead(const Extent& groups, std::uint32_t resident_blocks) {
+Extent look_ahead(const Extent& groups, std::uint32_t block_threads, std::uint32_t resident_threads) {
   constexpr std::uint64_t fewest_waves = 8;
   std::uint64_t blocks_per_step = 1;
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    if (blocks_per_step * groups[axis] >= fewest_waves * resident_blocks) {
+    if (blocks_per_step * groups[axis] * block_threads >= fewest_waves * resident_threads) {
       Extent way{};
-      way[axis] = divide_rounding_up(std::uint64_t{resident_blocks}, blocks_per_step);
+      way[axis] = divide_rounding_up(resident_threads / block_threads, blocks_per_step);
       return way;
     }
     blocks_per_step *= groups[axis];
@@ -77,9 +77,8 @@ PtxProgram::PtxProgram(SharedContext context, const CompiledKernel& kernel, cons
 
 gpu::LaunchPlan PtxProgram::plan(const Extent& groups, const Extent& block) const {
   const std::uint32_t threads = block[0] * block[1] * block[2];
-  const std::uint32_t resident_blocks =
-      context_->resident_threads() / std::max(threads, fewest_block_threads);
-  return {function_for(threads), gpu::max_grid, look_ahead(groups, resident_blocks)};
+  return {function_for(threads), gpu::max_grid,
+          look_ahead(groups, std::max(threads, fewest_block_threads), context_->resident_threads())};
 }
 
 FunctionHandle PtxProgram::function_for(std::uint32_t block_threads) const {

@@ -45,6 +45,16 @@ struct KernelCall {
   void** extra = nullptr;
 };
 
+/// Laid out as CUlaunchConfig.
+struct LaunchConfig {
+  std::array<std::uint32_t, 3> grid;
+  std::array<std::uint32_t, 3> block;
+  unsigned shared_bytes;
+  StreamHandle stream;
+  void* attributes = nullptr;
+  unsigned attribute_count = 0;
+};
+
 struct Api {
   Result (*device_get_count)(int* count);
 
@@ -62,6 +72,9 @@ struct Api {
   Result (*launch_kernel)(FunctionHandle function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                           unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                           StreamHandle stream, void** parameters, void** extra);
+  /// CUDA has this in its place, which is a little quicker. One of the two is null.
+  Result (*launch_kernel_ex)(const LaunchConfig* config, FunctionHandle function, void** parameters,
+                             void** extra);
 
   Result (*stream_create)(StreamHandle* stream, unsigned flags);
   Result (*stream_destroy)(StreamHandle stream);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstring>
 #include <utility>
 #include <vector>
@@ -20,54 +21,73 @@ void put(ParameterBlock& block, std::size_t offset, const T& value) {
   std::memcpy(block.data() + offset, &value, sizeof value);
 }
 
-void put_arguments(ParameterBlock& block, const ParameterLayout& layout, std::span<const Argument> arguments,
-                   Stage stage) {
+/// Says whether that was all, or some inline bytes are left to stage.
+bool put_arguments(ParameterBlock& block, const ParameterLayout& layout,
+                   std::span<const Argument> arguments) {
+  bool is_complete = true;
+  const ArgumentSlot* slot = layout.slots.data();
+  for (const Argument& argument : arguments) {
+    if (argument.bytes.empty()) {
+      put(block, slot->offset, (argument.memory ? argument.memory->address() : 0) + argument.offset);
+    } else if (slot->embedded) {
+      std::memcpy(block.data() + slot->offset, argument.bytes.data(), argument.bytes.size());
+    } else {
+      is_complete = false;
+    }
+    ++slot;
+  }
+  return is_complete;
+}
+
+[[gnu::noinline]] void stage_arguments(ParameterBlock& block, const ParameterLayout& layout,
+                                       std::span<const Argument> arguments, Stage stage) {
   std::vector<std::byte> staged;
   std::vector<std::pair<std::uint32_t, std::uint64_t>> staged_slots;
   for (std::size_t index = 0; index < arguments.size(); ++index) {
-    const Argument& argument = arguments[index];
-    const ArgumentSlot slot = layout.slots[index];
-    if (slot.embedded) {
-      std::ranges::copy(argument.bytes, block.begin() + slot.offset);
-    } else if (argument.bytes.empty()) {
-      put(block, slot.offset, (argument.memory ? argument.memory->address() : 0) + argument.offset);
-    } else {
-      staged.resize(round_up(staged.size(), staging_alignment));
-      staged_slots.emplace_back(slot.offset, staged.size());
-      staged.insert(staged.end(), argument.bytes.begin(), argument.bytes.end());
-    }
+    const std::span<const std::byte> bytes = arguments[index].bytes;
+    if (bytes.empty() || layout.slots[index].embedded) continue;
+    staged.resize(round_up(staged.size(), staging_alignment));
+    staged_slots.emplace_back(layout.slots[index].offset, staged.size());
+    staged.insert(staged.end(), bytes.begin(), bytes.end());
   }
-  if (staged.empty()) return;
   const Address base = stage(staged);
   for (const auto& [slot_offset, offset] : staged_slots) put(block, slot_offset, base + offset);
 }
 
 }  // namespace
 
-void for_each_kernel_call(const Program& program, const Launch& launch, Stage stage,
-                          llvm::function_ref<void(const KernelCall&)> call) {
+KernelCalls::KernelCalls(const Program& program, const Launch& launch, Stage stage)
+    : groups_(launch.geometry.groups) {
   const auto& code = static_cast<const BlockProgram&>(program);
-  alignas(parameter_alignment) ParameterBlock block;
-  put_arguments(block, code.layout(), launch.arguments, stage);
+  if (!put_arguments(block_, code.layout(), launch.arguments))
+    stage_arguments(block_, code.layout(), launch.arguments, stage);
 
-  const Extent& groups = launch.geometry.groups;
   const Extent shape = code.block_for(launch.geometry.group_size);
-  const LaunchPlan plan = code.plan(groups, shape);
-  void* parameter = block.data();
+  const LaunchPlan plan = code.plan(groups_, shape);
+  put(block_, 0, LaunchHeader{launch.geometry, {}, plan.look_ahead});
+  parameter_ = block_.data();
+  call_ = {plan.function, groups_, shape, launch.threadgroup_bytes, &parameter_};
+  max_grid_ = plan.max_grid;
+  is_in_parts_ = groups_[0] > max_grid_[0] || groups_[1] > max_grid_[1] || groups_[2] > max_grid_[2];
+  if (is_in_parts_) fit_grid();
+}
 
-  for (std::uint64_t z = 0; z < groups[2]; z += plan.max_grid[2]) {
-    for (std::uint64_t y = 0; y < groups[1]; y += plan.max_grid[1]) {
-      for (std::uint64_t x = 0; x < groups[0]; x += plan.max_grid[0]) {
-        const Extent first = {static_cast<std::uint32_t>(x), static_cast<std::uint32_t>(y),
-                              static_cast<std::uint32_t>(z)};
-        const auto count = [&](int axis) {
-          return std::min(groups[axis] - first[axis], plan.max_grid[axis]);
-        };
-        put(block, 0, LaunchHeader{launch.geometry, first, plan.look_ahead});
-        call({plan.function, {count(0), count(1), count(2)}, shape, launch.threadgroup_bytes, &parameter});
-      }
+bool KernelCalls::advance_part() {
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    first_group_[axis] += call_.grid[axis];
+    if (first_group_[axis] < groups_[axis]) {
+      put(block_, offsetof(LaunchHeader, first_group), first_group_);
+      fit_grid();
+      return true;
     }
+    first_group_[axis] = 0;
   }
+  return false;
+}
+
+void KernelCalls::fit_grid() {
+  for (std::size_t axis = 0; axis < 3; ++axis)
+    call_.grid[axis] = std::min(groups_[axis] - first_group_[axis], max_grid_[axis]);
 }
 
 }  // namespace galvan::driver::gpu

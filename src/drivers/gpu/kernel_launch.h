@@ -2,10 +2,12 @@
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 
+#include <array>
 #include <span>
 
 #include "drivers/driver.h"
 #include "drivers/gpu/api.h"
+#include "model/gpu_abi.h"
 
 namespace galvan::driver::gpu {
 
@@ -14,9 +16,29 @@ inline constexpr std::size_t staging_alignment = 256;
 /// Sees to it that the bytes are on the device when the kernel starts, and returns where.
 using Stage = llvm::function_ref<Address(std::span<const std::byte>)>;
 
-/// Turns a launch into the vendor's, of which a grid beyond its limits takes several. The inline bytes that
-/// the kernel does not take by value go to `stage` first, all at once.
-void for_each_kernel_call(const Program& program, const Launch& launch, Stage stage,
-                          llvm::function_ref<void(const KernelCall&)> call);
+/// A launch as the vendor's calls, of which a grid beyond its limits takes several.
+class KernelCalls {
+ public:
+  /// The inline bytes that the kernel does not take by value go to `stage` first, all at once.
+  KernelCalls(const Program& program, const Launch& launch, Stage stage);
+  KernelCalls(const KernelCalls&) = delete;
+  KernelCalls& operator=(const KernelCalls&) = delete;
+
+  const KernelCall& current() const { return call_; }
+  /// Goes on to the next call, if there is one.
+  bool advance() { return is_in_parts_ && advance_part(); }
+
+ private:
+  bool advance_part();
+  void fit_grid();
+
+  KernelCall call_;
+  bool is_in_parts_ = false;
+  Extent groups_;
+  Extent max_grid_;
+  Extent first_group_{};
+  void* parameter_ = nullptr;
+  alignas(parameter_alignment) std::array<std::byte, max_parameter_bytes> block_;
+};
 
 }  // namespace galvan::driver::gpu

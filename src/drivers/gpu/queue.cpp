@@ -53,12 +53,17 @@ class Stream final : public Queue {
   void launch(const Program& program, const Launch& launch) override {
     const auto api = context_->enter();
     const auto stage_here = [&](std::span<const std::byte> bytes) { return stage(bytes); };
-    for_each_kernel_call(program, launch, stage_here, [&](const KernelCall& call) {
-      context_->check(api->launch_kernel(call.function, call.grid[0], call.grid[1], call.grid[2],
-                                         call.block[0], call.block[1], call.block[2], call.shared_bytes,
-                                         handle_, call.parameters, nullptr),
-                      "launching a kernel");
-    });
+    KernelCalls calls(program, launch, stage_here);
+    do {
+      const KernelCall& call = calls.current();
+      const LaunchConfig config{call.grid, call.block, call.shared_bytes, handle_};
+      const Result result = api->launch_kernel_ex != nullptr
+                                ? api->launch_kernel_ex(&config, call.function, call.parameters, nullptr)
+                                : api->launch_kernel(call.function, call.grid[0], call.grid[1], call.grid[2],
+                                                     call.block[0], call.block[1], call.block[2],
+                                                     call.shared_bytes, handle_, call.parameters, nullptr);
+      context_->check(result, "launching a kernel");
+    } while (calls.advance());
   }
 
   void copy(const Memory& from, std::size_t from_offset, Memory& to, std::size_t to_offset,
