@@ -11,6 +11,7 @@
 
 #include "frontend/annotations.h"
 #include "frontend/clang_options.h"
+#include "frontend/on_demand_macros.h"
 #include "frontend/preprocess.h"
 #include "frontend/prune_library.h"
 #include "frontend/rewrite_tokens.h"
@@ -110,6 +111,7 @@ struct Parse::State {
   ReportCollector reports;
   TypeSizeLimit type_sizes;
   std::vector<clang::Token> tokens;
+  std::optional<OnDemandMacros> on_demand;
   clang::CompilerInstance compiler;
   DeclarationCollector* declarations = nullptr;
   std::vector<clang::FunctionDecl*> entry_points;
@@ -161,9 +163,9 @@ void Parse::State::parse() {
   clang::Preprocessor& preprocessor = compiler.getPreprocessor();
   const clang::DiagnosticsEngine& engine = compiler.getDiagnostics();
   parser = std::make_unique<clang::Parser>(preprocessor, compiler.getSema(), /*SkipFunctionBodies=*/false);
-  tokens = preprocess(preprocessor);
+  tokens = preprocess(preprocessor, on_demand.emplace(preprocessor));
   if (engine.hasFatalErrorOccurred()) return;
-  prune_library(tokens);
+  prune_library(tokens, *on_demand);
   tokens = rewrite_tokens(preprocessor, tokens);
   preprocessor.EnterTokenStream(tokens, /*DisableMacroExpansion=*/true, /*IsReinject=*/true);
 

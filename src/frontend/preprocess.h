@@ -9,8 +9,10 @@ class Token;
 
 namespace galvan::frontend {
 
+class OnDemandMacros;
+
 /// All the tokens of the main file, up to and including its end. `#pragma METAL` becomes Clang's own pragmas.
 /// Source that is too long or nests too deep for Clang gives a fatal error.
-std::vector<clang::Token> preprocess(clang::Preprocessor& preprocessor);
+std::vector<clang::Token> preprocess(clang::Preprocessor& preprocessor, OnDemandMacros& on_demand);
 
 }  // namespace galvan::frontend

@@ -9,7 +9,9 @@
 
 #include "frontend/diagnostics.h"
 #include "frontend/hook.h"
+#include "frontend/on_demand_macros.h"
 #include "frontend/preprocess.h"
+#include "frontend/prune_library.h"
 
 namespace galvan::frontend {
 namespace {
@@ -17,8 +19,8 @@ namespace {
 using clang::Token;
 namespace tok = clang::tok;
 
-// Over half of these are the library's.
-constexpr std::size_t usual_tokens = 120'000;
+// Half of these are the library's.
+constexpr std::size_t usual_tokens = 64'000;
 constexpr std::size_t max_tokens = 8'000'000;
 constexpr std::size_t max_expansions = 4'000'000;
 constexpr std::size_t max_includes = 100'000;
@@ -157,21 +159,25 @@ GALVAN_HOOK("_ZN5clang9MacroArgs17getPreExpArgumentEjRNS_12PreprocessorE", const
   return engine.hasFatalErrorOccurred() ? nothing : tokens;
 }
 
-std::vector<Token> preprocess(clang::Preprocessor& preprocessor) {
+std::vector<Token> preprocess(clang::Preprocessor& preprocessor, OnDemandMacros& on_demand) {
   clang::DiagnosticsEngine& engine = preprocessor.getDiagnostics();
   preprocessor.AddPragmaHandler(new MetalPragma);
   preprocessor.addPPCallbacks(std::make_unique<ExpansionLimits>(engine));
   preprocessor.EnterMainSourceFile();
 
+  const clang::IdentifierInfo* const mark = preprocessor.getIdentifierInfo(end_of_library);
   NestingLimits nesting;
   std::vector<Token> tokens;
   tokens.reserve(usual_tokens);
   while (!engine.hasFatalErrorOccurred() && (tokens.empty() || tokens.back().isNot(tok::eof))) {
     preprocessor.Lex(tokens.emplace_back());
+    if (tokens.back().is(tok::identifier) && tokens.back().getIdentifierInfo() == mark)
+      on_demand.end_library();
     const char* const problem =
         tokens.size() > max_tokens ? "the source is too long" : nesting.admit(tokens.back());
     if (problem) report_fatal(engine, tokens.back().getLocation(), problem);
   }
+  on_demand.end_source();
   return tokens;
 }
 

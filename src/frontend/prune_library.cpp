@@ -3,8 +3,10 @@
 #include <clang/Basic/IdentifierTable.h>
 #include <clang/Lex/Token.h>
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
+#include "frontend/on_demand_macros.h"
 #include "frontend/token_ranges.h"
 
 namespace galvan::frontend {
@@ -20,13 +22,17 @@ struct Item {
   /// The one name without which it is of no use. Null if there is none such.
   const IdentifierInfo* name = nullptr;
   bool is_needed = false;
+  /// The tokens are a call of an on-demand macro. Once it is needed, these take its place.
+  bool is_call = false;
+  std::vector<Token> expansion;
+  std::vector<Item> parts;
 };
 
-/// In `operator*(matrix<T> a, ...)`, that is `matrix`: nothing calls the operator without it. `tokens` start
-/// after the keyword.
-const IdentifierInfo* operand_template(Tokens tokens) {
+/// In `operator*(matrix<T> a, ...)`, that is `matrix`: nothing calls the operator without it. In a template,
+/// a plain name could be one of its parameters. `tokens` start after the keyword.
+const IdentifierInfo* operand_type(Tokens tokens, bool is_template) {
   const bool has_one = tokens.size() > 3 && tokens[1].is(tok::l_paren) && tokens[2].is(tok::identifier) &&
-                       tokens[3].is(tok::less);
+                       tokens[0].isNot(tok::kw_new) && (tokens[3].is(tok::less) || !is_template);
   return has_one ? tokens[2].getIdentifierInfo() : nullptr;
 }
 
@@ -55,7 +61,7 @@ Item read_declaration(Tokens tokens) {
     if (starts_another || is_unscoped_enum || token.is(tok::kw_namespace)) has_one_name = false;
     if (!in_head) continue;
     if (token.is(tok::identifier)) item.name = token.getIdentifierInfo();
-    if (token.is(tok::kw_operator)) item.name = operand_template(tokens.drop_front(length));
+    if (token.is(tok::kw_operator)) item.name = operand_type(tokens.drop_front(length), is_type_or_template);
     is_function = token.is(tok::kw_operator) || (token.is(tok::l_paren) && follows_name);
     in_head = !is_function && !token.isOneOf(tok::equal, tok::colon, tok::l_brace);
   }
@@ -74,45 +80,107 @@ Item read_item(Tokens tokens) {
   return opens_scope ? Item{tokens.take_front(head.size() + 1)} : read_declaration(tokens);
 }
 
-}  // namespace
+/// Such as `__math::`.
+bool ends_in_private_scope(Tokens tokens) {
+  return tokens.size() >= 2 && tokens.back().is(tok::coloncolon) &&
+         name_of(tokens.drop_back().back()).starts_with("__");
+}
 
-void prune_library(std::vector<Token>& tokens) {
-  Tokens library = Tokens(tokens).take_until(
-      [](const Token& token) { return name_of(token) == llvm::StringRef(end_of_library); });
-  const Tokens source = Tokens(tokens).drop_front(library.size() + 1);
-  std::vector<Item> items;
-  for (; !library.empty(); library = library.drop_front(items.back().tokens.size()))
-    items.push_back(read_item(library));
+class Pruner {
+ public:
+  explicit Pruner(const OnDemandMacros& on_demand) : on_demand_(on_demand) {}
 
-  llvm::DenseMap<const IdentifierInfo*, llvm::SmallVector<Item*>> unmentioned;
-  std::vector<Tokens> to_search = {source};
-  const auto need = [&](Item* item) {
-    item->is_needed = true;
-    to_search.push_back(item->tokens);
+  std::vector<Token> prune(Tokens library, Tokens source) {
+    std::vector<Item> items = read_items(library);
+    offer(items);
+    search(source);
+    while (!to_search_.empty()) take(*to_search_.pop_back_val());
+    std::vector<Token> kept;
+    append_needed(items, kept);
+    llvm::append_range(kept, source);
+    return kept;
+  }
+
+ private:
+  struct Names {
+    llvm::DenseSet<const IdentifierInfo*> mentioned;
+    llvm::DenseMap<const IdentifierInfo*, llvm::SmallVector<Item*>> waiting;
   };
-  for (Item& item : items) item.name ? unmentioned[item.name].push_back(&item) : need(&item);
-  while (!to_search.empty()) {
-    const Tokens text = to_search.back();
-    to_search.pop_back();
-    for (const Token& token : text) {
-      // A loop pragma keeps its argument to itself.
-      if (token.is(tok::annot_pragma_loop_hint)) {
-        to_search.push_back(static_cast<const clang::PragmaLoopHintInfo*>(token.getAnnotationValue())->Toks);
+
+  std::vector<Item> read_items(Tokens tokens) const {
+    std::vector<Item> items;
+    for (; !tokens.empty(); tokens = tokens.drop_front(items.back().tokens.size())) {
+      if (const IdentifierInfo* const name = on_demand_.name_in_call(tokens)) {
+        items.push_back({.tokens = tokens.take_front(1 + step_length(tokens.drop_front())),
+                         .name = name,
+                         .is_call = true});
+      } else {
+        items.push_back(read_item(tokens));
       }
-      const auto found =
-          token.is(tok::identifier) ? unmentioned.find(token.getIdentifierInfo()) : unmentioned.end();
-      if (found == unmentioned.end()) continue;
-      llvm::for_each(found->second, need);
-      unmentioned.erase(found);
+    }
+    return items;
+  }
+
+  void need(Item& item) {
+    if (!std::exchange(item.is_needed, true)) to_search_.push_back(&item);
+  }
+
+  void offer(Item& item, const IdentifierInfo* name) {
+    Names& names = item.is_call ? public_names_ : all_names_;
+    if (name == nullptr || names.mentioned.contains(name)) return need(item);
+    names.waiting[name].push_back(&item);
+  }
+
+  void mention(Names& names, const IdentifierInfo* name) {
+    if (!names.mentioned.insert(name).second) return;
+    for (Item* const item : names.waiting.lookup(name)) need(*item);
+  }
+
+  void offer(std::vector<Item>& items) {
+    for (Item& item : items) {
+      offer(item, item.name);
+      if (item.is_call) offer(item, on_demand_.builtin_for(*item.name));
     }
   }
 
-  std::vector<Token> kept;
-  for (const Item& item : items) {
-    if (item.is_needed) llvm::append_range(kept, item.tokens);
+  void take(Item& item) {
+    if (!item.is_call) return search(item.tokens);
+    item.expansion = on_demand_.expand(item.tokens);
+    item.parts = read_items(item.expansion);
+    offer(item.parts);
   }
-  llvm::append_range(kept, source);
-  tokens = std::move(kept);
+
+  void search(Tokens text) {
+    for (const Token& token : text) {
+      // A loop pragma keeps its argument to itself.
+      if (token.is(tok::annot_pragma_loop_hint))
+        search(static_cast<const clang::PragmaLoopHintInfo*>(token.getAnnotationValue())->Toks);
+      if (token.isNot(tok::identifier)) continue;
+      mention(all_names_, token.getIdentifierInfo());
+      if (!ends_in_private_scope({text.begin(), &token})) mention(public_names_, token.getIdentifierInfo());
+    }
+  }
+
+  static void append_needed(const std::vector<Item>& items, std::vector<Token>& kept) {
+    for (const Item& item : items) {
+      if (item.is_needed && !item.is_call) llvm::append_range(kept, item.tokens);
+      append_needed(item.parts, kept);
+    }
+  }
+
+  const OnDemandMacros& on_demand_;
+  Names all_names_;
+  /// On-demand macros declare nothing in the library's own namespaces.
+  Names public_names_;
+  llvm::SmallVector<Item*> to_search_;
+};
+
+}  // namespace
+
+void prune_library(std::vector<Token>& tokens, const OnDemandMacros& on_demand) {
+  const Tokens library = Tokens(tokens).take_until(
+      [](const Token& token) { return name_of(token) == llvm::StringRef(end_of_library); });
+  tokens = Pruner(on_demand).prune(library, Tokens(tokens).drop_front(library.size() + 1));
 }
 
 }  // namespace galvan::frontend

@@ -9,11 +9,13 @@ class Token;
 
 namespace galvan::frontend {
 
+class OnDemandMacros;
+
 /// An identifier that stands between the library's tokens and the user's.
 inline constexpr std::string_view end_of_library = "__galvan_end_of_library";
 
 /// Removes that mark, and the library's declarations whose names nothing mentions. Most of the time for a
 /// small source would otherwise go into parsing them.
-void prune_library(std::vector<clang::Token>& tokens);
+void prune_library(std::vector<clang::Token>& tokens, const OnDemandMacros& on_demand);
 
 }  // namespace galvan::frontend

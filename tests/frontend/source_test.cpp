@@ -59,6 +59,37 @@ TEST(Source, MacrosCannotDisturbTheLibrary) {
   EXPECT_TRUE(contains(library.emit("k", "llvm"), {"load half"}));
 }
 
+// The library's macros for functions are expanded after the source has been read.
+TEST(Source, MacrosCannotDisturbFunctionsThatAreMadeOnDemand) {
+  const Library library = Library::from_source(R"(
+    kernel void k(device half2* out) { out[0] = metal::tanh(metal::simd_sum(out[1])) + __metal_sqrt(out[2].x); }
+    #undef METAL_FUNC
+    #define METAL_FUNC no such thing
+    #define scalars 1
+    #define precise fast
+    #define S 2
+    #define tanh(x) 3)");
+  const std::string same =
+      "kernel void k(device half2* out) { out[0] = tanh(simd_sum(out[1])) + sqrt(out[2].x); }";
+  EXPECT_EQ(library.emit("k", "sm_90"), parse(same).emit("k", "sm_90"));
+}
+
+TEST(Source, APastedNameFindsItsFunction) {
+  const Library library = parse(R"(
+    #define REDUCE(how) simd_##how
+    kernel void k(device uint* out) { out[0] = REDUCE(max)(out[1]); })");
+  EXPECT_TRUE(contains(library.emit("k", "sm_90"), {"redux.sync.max"}));
+}
+
+TEST(Source, AConstantExpressionMayMakeAVectorWithNoValue) {
+  EXPECT_NO_THROW(parse(R"(
+    constexpr float first() { float4 v; v = 1; return v.x; }
+    static_assert(first() == 1);
+    struct Mixed { float4 v; int n = 2; };
+    constexpr constant Mixed mixed = Mixed();
+    static_assert(mixed.n == 2);)"));
+}
+
 TEST(Source, OpenClsKeywordsAreFreeNames) {
   EXPECT_EQ(
       parse("kernel void k(device int* global, threadgroup int* local) { int pipe, generic, read_only; }")
