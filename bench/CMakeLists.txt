@@ -35,7 +35,7 @@ endif()
 
 # The benchmark runs from the build folder, so that the folder can be carried to another machine.
 file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} kernels/*.metal twins/opencl/*.cl twins/*.py)
-foreach(file run.py peers.py report.py ${files})
+foreach(file run.py peers.py report.py turns.py ${files})
   configure_file(${file} ${file} COPYONLY)
 endforeach()
 add_custom_target(galvan-bench ALL
@@ -43,6 +43,7 @@ add_custom_target(galvan-bench ALL
   COMMAND ${CMAKE_COMMAND} -E create_symlink ../bench/run.py ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/galvan-bench
   DEPENDS galvan-bench-worker)
 
-add_test(NAME bench COMMAND galvan-bench-worker galvan cpu 0.002 copy saxpy softmax_f16 histogram)
+add_test(NAME bench COMMAND ${CMAKE_CURRENT_BINARY_DIR}/run.py saxpy softmax_f16 histogram --scale 0.002 --peers c)
+set_tests_properties(bench PROPERTIES ENVIRONMENT GALVAN_DEVICE=cpu)
 
 add_subdirectory(latency)

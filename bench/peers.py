@@ -1,15 +1,19 @@
 """Runs Galvan or one of its peers, in a process of its own."""
 
 import os
+import signal
 import subprocess
 import sys
-from collections.abc import Iterator
+import tempfile
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 HERE = Path(__file__).resolve().parent
 WORKER = str(HERE / "galvan-bench-worker")
 MISSING_STATUS = 77
+FEWEST_TURNS = 3
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,11 @@ class MissingPeerError(Exception):
     pass
 
 
+class WorkerError(Exception):
+    def __init__(self, peer: Peer, failure: Failure) -> None:
+        self.peer, self.failure = peer, failure
+
+
 def kernels_and_devices() -> tuple[list[str], dict[str, str]]:
     """The kernels' names, and a description of each device by its id."""
     listing = subprocess.run([WORKER, "list"], stdout=subprocess.PIPE, text=True)
@@ -91,31 +100,67 @@ def environment(peer: Peer, cores: int | None) -> dict[str, str]:
     return variables
 
 
-def command(peer: Peer, round_: Round, kernels: list[str], shapes: dict[str, str]) -> list[str]:
+def command(peer: Peer, round_: Round, kernel: str, shape: str) -> list[str]:
     if peer.runner == "torch":
-        jobs = [f"{kernel}={shapes[kernel]}" for kernel in kernels]
-        return [sys.executable, str(HERE / "twins/pytorch.py"), round_.device, *jobs]
-    return [WORKER, peer.runner, round_.device, str(round_.scale), *kernels]
+        return [sys.executable, str(HERE / "twins/pytorch.py"), round_.device, kernel, shape]
+    return [WORKER, peer.runner, round_.device, str(round_.scale), kernel]
 
 
-def measure(
-    peer: Peer, round_: Round, kernels: list[str], shapes: dict[str, str]
-) -> Iterator[Timing | Failure]:
-    """One result for each kernel. A failure ends the process, so another is started for the rest."""
-    cores = sorted(os.sched_getaffinity(0))[: round_.cores]
-    while kernels:
-        process = subprocess.run(
-            command(peer, round_, kernels, shapes),
-            env=environment(peer, round_.cores),
-            preexec_fn=lambda: os.sched_setaffinity(0, cores),
-            capture_output=True,
-            text=True,
+class Worker:
+    """One kernel, checked and ready to be timed. PyTorch takes its `shape` from Galvan."""
+
+    def __init__(self, peer: Peer, round_: Round, kernel: str, shape: str = "") -> None:
+        self.peer, self.kernel = peer, kernel
+        self._samples: list[float] = []
+        self._is_on_cpu = round_.cores is not None
+        variables = environment(peer, round_.cores)
+        cores = sorted(os.sched_getaffinity(0))[: round_.cores]
+        with ExitStack() as stack:
+            self._errors = stack.enter_context(tempfile.TemporaryFile("w+"))
+            self._process = stack.enter_context(
+                subprocess.Popen(
+                    command(peer, round_, kernel, shape),
+                    env=variables,
+                    preexec_fn=lambda: os.sched_setaffinity(0, cores),
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=self._errors,
+                    bufsize=0,
+                )
+            )
+            stack.callback(self._process.kill)
+            self._version, self.shape, *numbers = self._answer()
+            self._bytes, self._operations, self._error = map(float, numbers)
+            self.close = stack.pop_all().close
+
+    def take_turn(self) -> float:
+        """The seconds of one launch."""
+        assert self._process.stdin
+        self._process.send_signal(signal.SIGCONT)
+        with suppress(BrokenPipeError):
+            self._process.stdin.write(b"\n")
+        self._samples.append(float(self._answer()[1]))
+        return self._samples[-1]
+
+    def timing(self) -> Timing:
+        seconds = median(self._samples or [self.take_turn() for _ in range(FEWEST_TURNS)])
+        return Timing(
+            self.kernel, self._version, self.shape, self._bytes, self._operations, self._error, seconds
         )
-        if process.returncode == MISSING_STATUS:
-            raise MissingPeerError(process.stderr.strip())
-        lines = [line.split("\t") for line in process.stdout.splitlines() if "\t" in line]
-        for kernel, version, shape, *numbers in lines:
-            yield Timing(kernel, version, shape, *map(float, numbers))
-        kernels = kernels[len(lines) :]
-        if kernels:
-            yield Failure(kernels.pop(0), process.stderr.strip() or f"exit status {process.returncode}")
+
+    def _answer(self) -> list[str]:
+        assert self._process.stdout
+        for line in self._process.stdout:
+            if b"\t" in line:
+                # Some runtimes' idle threads spin, which would slow the next turn down.
+                if self._is_on_cpu:
+                    self._process.send_signal(signal.SIGSTOP)
+                return line.decode().rstrip("\n").split("\t")
+        status = self._process.wait()
+        self._errors.seek(0)
+        reason = self._errors.read().strip() or f"exit status {status}"
+        raise (
+            MissingPeerError(reason)
+            if status == MISSING_STATUS
+            else WorkerError(self.peer, Failure(self.kernel, reason))
+        )

@@ -14,6 +14,11 @@ class Results:
     timings: dict[str, dict[str, Timing]] = field(default_factory=dict)
     failures: dict[str, list[Failure]] = field(default_factory=dict)
     missing: dict[str, str] = field(default_factory=dict)
+    # Galvan's time over the peer's.
+    ratios: dict[str, dict[str, float]] = field(default_factory=dict)
+    # By kernel: the rate at which Galvan moves its bytes over a copy's, and its time over that on more cores.
+    shares_of_copy: dict[str, float] = field(default_factory=dict)
+    gains: dict[str, float] = field(default_factory=dict)
 
     def add(self, peer: str, result: Timing | Failure) -> None:
         if isinstance(result, Timing):
@@ -29,16 +34,8 @@ class Results:
                 first.setdefault(kernel, timing)
         return first
 
-    def ratios(self, peer: str) -> dict[str, float]:
-        """Galvan's time over the peer's."""
-        ours = self.timings.get("galvan", {}) if peer != "galvan" else {}
-        theirs = self.timings[peer]
-        return {k: ours[k].seconds / theirs[k].seconds for k in ours if k in theirs and k != "copy"}
-
     def geometric_means(self) -> dict[str, float]:
-        return {
-            peer: geometric_mean(ratios.values()) for peer in self.timings if (ratios := self.ratios(peer))
-        }
+        return {peer: geometric_mean(ratios.values()) for peer, ratios in self.ratios.items()}
 
     def copy_bandwidth(self) -> float | None:
         """Bytes read and written in a second, by the fastest copy."""
@@ -51,19 +48,19 @@ def as_json(results: Results) -> dict[str, Any]:
         **asdict(results.round),
         "copy_bandwidth": results.copy_bandwidth(),
         "timings": {peer: [asdict(t) for t in each.values()] for peer, each in results.timings.items()},
-        "ratios": {peer: ratios for peer in results.timings if (ratios := results.ratios(peer))},
+        "ratios": results.ratios,
+        "shares_of_copy": results.shares_of_copy,
+        "gains": results.gains,
         "geometric_means": results.geometric_means(),
         "failures": {peer: [asdict(f) for f in each] for peer, each in results.failures.items()},
         "missing": results.missing,
     }
 
 
-def rate(timing: Timing, bandwidth: float | None) -> str:
+def rate(timing: Timing, share_of_copy: float | None) -> str:
     if timing.operations:
         return f"{timing.operations / timing.seconds * 1e-12:.3g} TFLOP/s"
-    if timing.bytes and bandwidth:
-        return f"{timing.bytes / timing.seconds / bandwidth:.1%} of copy"
-    return ""
+    return f"{share_of_copy:.1%} of copy" if share_of_copy else ""
 
 
 def title(round_: Round) -> str:
@@ -74,7 +71,6 @@ def title(round_: Round) -> str:
 def rows(results: Results, baseline: Results | None) -> list[list[str]]:
     """Times are in milliseconds. `baseline` is the same round on more cores."""
     ours = results.timings.get("galvan", {})
-    faster = baseline.timings.get("galvan", {}) if baseline else {}
     peers = [peer for peer in results.timings if peer != "galvan"]
     table = [["kernel", "size", "Galvan, ms", "rate"]]
     table[0] += [heading for peer in peers for heading in (f"{peer}, ms", "ratio")]
@@ -83,14 +79,12 @@ def rows(results: Results, baseline: Results | None) -> list[list[str]]:
     for kernel, first in results.kernels().items():
         row = [kernel, first.shape, "", ""]
         if timing := ours.get(kernel):
-            row[2:] = f"{timing.seconds * 1e3:.4g}", rate(timing, results.copy_bandwidth())
+            row[2:] = f"{timing.seconds * 1e3:.4g}", rate(timing, results.shares_of_copy.get(kernel))
         for peer in peers:
-            theirs, ratio = results.timings[peer].get(kernel), results.ratios(peer).get(kernel)
+            theirs, ratio = results.timings[peer].get(kernel), results.ratios.get(peer, {}).get(kernel)
             row += f"{theirs.seconds * 1e3:.4g}" if theirs else "", f"{ratio:.2f}" if ratio else ""
         if baseline:
-            row.append(
-                f"{timing.seconds / faster[kernel].seconds:.2f}" if timing and kernel in faster else ""
-            )
+            row.append(f"{results.gains[kernel]:.2f}" if kernel in results.gains else "")
         table.append(row)
     if means := results.geometric_means():
         cells = [cell for peer in peers for cell in ("", f"{means[peer]:.2f}" if peer in means else "")]

@@ -11,7 +11,8 @@ from typing import Any
 
 import peers
 import report
-from peers import PEERS, Peer, Round
+from peers import PEERS, Round
+from turns import run_round
 
 
 def list_of(parse: Callable[[str], Any], is_valid: Callable[[Any], bool]) -> Callable[[str], list[Any]]:
@@ -59,23 +60,10 @@ def parse_arguments(kernels: list[str]) -> argparse.Namespace:
     return arguments
 
 
-def run_round(round_: Round, chosen: list[Peer], kernels: list[str]) -> report.Results:
-    results = report.Results(round_)
-    for peer in chosen:
-        shapes = {kernel: timing.shape for kernel, timing in results.kernels().items()}
-        wanted = [k for k in kernels if peer.has(k) and (peer.runner != "torch" or k in shapes)]
-        try:
-            for result in peers.measure(peer, round_, wanted, shapes):
-                results.add(peer.name, result)
-        except peers.MissingPeerError as error:
-            results.missing[peer.name] = str(error)
-    return results
-
-
 def main() -> int:
     kernels, devices = peers.kernels_and_devices()
     arguments = parse_arguments(kernels)
-    kernels = [k for k in kernels if k == "copy" or any(name in k for name in arguments.names or [""])]
+    kernels = [k for k in kernels if k != "copy" and any(name in k for name in arguments.names or [""])]
     rounds: list[report.Results] = []
     for device, device_name in devices.items():
         kind = device.partition(":")[0].lower()
@@ -87,7 +75,8 @@ def main() -> int:
             for cores in arguments.cores if kind == "cpu" else [None]:
                 round_ = Round(device, device_name, scale, cores)
                 print(report.title(round_), end="\n\n", flush=True)
-                results = run_round(round_, [p for p in chosen if not first or p.runner != "opencl"], kernels)
+                taking_part = [p for p in chosen if not first or p.runner != "opencl"]
+                results = run_round(round_, taking_part, kernels, first.round.cores if first else cores)
                 print(report.as_markdown(results, first), end="\n\n", flush=True)
                 first = first or results
                 rounds.append(results)

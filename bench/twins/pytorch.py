@@ -1,11 +1,11 @@
-"""Checks and times PyTorch's own operators, and prints what the worker would: DEVICE KERNEL=SHAPE..."""
+"""Checks and times PyTorch's own operators, and talks as the worker does: DEVICE KERNEL SHAPE"""
 
 import statistics
 import sys
 from collections.abc import Callable
 
 MISSING_STATUS = 77
-LAUNCHES = 101
+LAUNCHES = 25
 
 try:
     import torch
@@ -38,7 +38,7 @@ def median_seconds(launch: Callable[[], object]) -> float:
     return statistics.median(events[i].elapsed_time(events[i + 1]) for i in range(LAUNCHES)) * 1e-3
 
 
-def measure(kernel: str, shape: str) -> None:
+def serve(kernel: str, shape: str) -> None:
     rows, columns = map(int, shape.split("x")[:2])
     dtype, tolerance = (torch.float16, 2e-3) if kernel.endswith("f16") else (torch.float32, 1e-5)
     function = operator(kernel, columns, dtype)
@@ -49,8 +49,9 @@ def measure(kernel: str, shape: str) -> None:
     if not error <= tolerance:
         sys.exit(f"the result is wrong: its relative error is {error:.2g}")
     work = (0, 2 * rows * columns**2) if kernel.startswith("matmul") else (2 * x.nbytes, 0)
-    seconds = median_seconds(lambda: function(x))
-    print(kernel, f"PyTorch {torch.__version__}", shape, *work, error, seconds, sep="\t", flush=True)
+    print(f"PyTorch {torch.__version__}", shape, *work, error, sep="\t", flush=True)
+    for _ in sys.stdin:
+        print("seconds", median_seconds(lambda: function(x)), sep="\t", flush=True)
 
 
 def main() -> None:
@@ -58,8 +59,7 @@ def main() -> None:
         print("this torch has no CUDA", file=sys.stderr)
         sys.exit(MISSING_STATUS)
     torch.cuda.set_device(sys.argv[1].lower())
-    for job in sys.argv[2:]:
-        measure(*job.split("="))
+    serve(*sys.argv[2:])
 
 
 if __name__ == "__main__":

@@ -1,9 +1,11 @@
-// Checks and times kernels through one runner, for ../run.py. Each line of output has fields between tabs.
+// Checks one kernel through one runner, for ../run.py, and then times it once for each line of input. Each
+// line of output has fields between tabs.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <iostream>
 #include <map>
 
 #include "runner.h"
@@ -37,42 +39,43 @@ void list() {
   }
 }
 
-/// The median of as many launches as fit into a quarter of a second, from 3 to 101.
-double median_seconds(Runner& runner) {
-  const double first = runner.time(1).front();
-  std::vector<double> seconds = runner.time(2 * static_cast<int>(std::clamp(0.125 / first, 1.0, 50.0)));
-  seconds.push_back(first);
+/// The median of as many launches as fit into a twentieth of a second, from 1 to 25.
+double take_turn(Runner& runner, double expected_seconds) {
+  std::vector<double> seconds = runner.time(static_cast<int>(std::clamp(0.05 / expected_seconds, 1.0, 25.0)));
   std::ranges::sort(seconds);
   return seconds[seconds.size() / 2];
 }
 
-void measure(MakeRunner make_runner, const Job& job) {
+void serve(MakeRunner make_runner, const Job& job) {
   const Workload& workload = job.workload;
   const std::unique_ptr<Runner> runner = make_runner(job);
-  runner->time(1);
+  double seconds = runner->time(1).front();
   const double error =
       workload.error([&](std::size_t offset, auto bytes) { runner->read_output(offset, bytes); });
   if (std::isnan(error) || error > workload.tolerance) {
     throw std::runtime_error(fmt::format("the result is wrong: its relative error is {:.2g}", error));
   }
-  fmt::print("{}\t{}\t{}\t{}\t{}\t{}\t{}\n", job.benchmark.name, runner->description(), workload.shape,
-             workload.bytes, workload.operations, error, median_seconds(*runner));
+  fmt::print("{}\t{}\t{}\t{}\t{}\n", runner->description(), workload.shape, workload.bytes,
+             workload.operations, error);
   std::fflush(stdout);
+  for (std::string line; std::getline(std::cin, line);) {
+    seconds = take_turn(*runner, seconds);
+    fmt::print("seconds\t{}\n", seconds);
+    std::fflush(stdout);
+  }
 }
 
 void run(const std::vector<std::string>& words) {
-  if (words.size() < 4) throw std::runtime_error("expected `list`, or RUNNER DEVICE SCALE KERNEL...");
+  if (words.size() != 4) throw std::runtime_error("expected `list`, or RUNNER DEVICE SCALE KERNEL");
   const MakeRunner make_runner = find_runner(words[0]);
   const Device device = Device::open(words[1]);
   // A WebGPU adapter's buffers may be limited to 128 MiB.
   const Scale scale{.for_gpu = !device.id().is_cpu() && device.limits().max_buffer_bytes >= 1 << 30,
                     .times_usual = std::stod(words[2])};
   const std::filesystem::path sources = std::filesystem::read_symlink("/proc/self/exe").parent_path();
-  for (const std::string& name : std::span(words).subspan(3)) {
-    const auto benchmark = std::ranges::find(benchmarks(), name, &Benchmark::name);
-    if (benchmark == benchmarks().end()) throw std::runtime_error("there is no kernel " + name);
-    measure(make_runner, {device, *benchmark, benchmark->make(scale), sources});
-  }
+  const auto benchmark = std::ranges::find(benchmarks(), words[3], &Benchmark::name);
+  if (benchmark == benchmarks().end()) throw std::runtime_error("there is no kernel " + words[3]);
+  serve(make_runner, {device, *benchmark, benchmark->make(scale), sources});
 }
 
 }  // namespace
