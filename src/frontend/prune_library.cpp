@@ -21,9 +21,12 @@ struct Item {
   Tokens tokens;
   /// The one name without which it is of no use. Null if there is none such.
   const IdentifierInfo* name = nullptr;
+  /// Where it declares that name, which is no mention.
+  const Token* declarator = nullptr;
   bool is_needed = false;
-  /// The tokens are a call of an on-demand macro. Once it is needed, these take its place.
-  bool is_call = false;
+  /// The tokens are a call of an on-demand macro, or a guarded block. Once it is needed, `parts` take its
+  /// place.
+  bool is_deferred = false;
   std::vector<Token> expansion;
   std::vector<Item> parts;
 };
@@ -60,13 +63,19 @@ Item read_declaration(Tokens tokens) {
         token.is(tok::kw_enum) && length < tokens.size() && tokens[length].isNot(tok::kw_class);
     if (starts_another || is_unscoped_enum || token.is(tok::kw_namespace)) has_one_name = false;
     if (!in_head) continue;
-    if (token.is(tok::identifier)) item.name = token.getIdentifierInfo();
-    if (token.is(tok::kw_operator)) item.name = operand_type(tokens.drop_front(length), is_type_or_template);
+    if (token.is(tok::identifier)) {
+      item.name = token.getIdentifierInfo();
+      item.declarator = &token;
+    }
+    if (token.is(tok::kw_operator)) {
+      item.name = operand_type(tokens.drop_front(length), is_type_or_template);
+      item.declarator = nullptr;
+    }
     is_function = token.is(tok::kw_operator) || (token.is(tok::l_paren) && follows_name);
     in_head = !is_function && !token.isOneOf(tok::equal, tok::colon, tok::l_brace);
   }
   item.tokens = tokens.take_front(length);
-  if (!has_one_name) item.name = nullptr;
+  if (!has_one_name) return {item.tokens};
   return item;
 }
 
@@ -78,6 +87,16 @@ Item read_item(Tokens tokens) {
       llvm::any_of(head.take_front(2), [](const Token& token) { return token.is(tok::kw_namespace); }) ||
       (head.size() == 2 && head.front().is(tok::kw_extern));
   return opens_scope ? Item{tokens.take_front(head.size() + 1)} : read_declaration(tokens);
+}
+
+/// `__galvan_only_with(names) { ... }`, whose declarations are dropped unless something mentions such a name.
+bool starts_guarded_block(Tokens tokens) {
+  return name_of(tokens.front()) == "__galvan_only_with";
+}
+
+/// Of a name and its arguments.
+std::size_t call_length(Tokens tokens) {
+  return 1 + step_length(tokens.drop_front());
 }
 
 /// Such as `__math::`.
@@ -111,9 +130,12 @@ class Pruner {
     std::vector<Item> items;
     for (; !tokens.empty(); tokens = tokens.drop_front(items.back().tokens.size())) {
       if (const IdentifierInfo* const name = on_demand_.name_in_call(tokens)) {
-        items.push_back({.tokens = tokens.take_front(1 + step_length(tokens.drop_front())),
-                         .name = name,
-                         .is_call = true});
+        items.push_back(
+            {.tokens = tokens.take_front(call_length(tokens)), .name = name, .is_deferred = true});
+      } else if (starts_guarded_block(tokens)) {
+        const std::size_t head = call_length(tokens);
+        items.push_back(
+            {.tokens = tokens.take_front(head + step_length(tokens.drop_front(head))), .is_deferred = true});
       } else {
         items.push_back(read_item(tokens));
       }
@@ -126,7 +148,7 @@ class Pruner {
   }
 
   void offer(Item& item, const IdentifierInfo* name) {
-    Names& names = item.is_call ? public_names_ : all_names_;
+    Names& names = item.is_deferred ? public_names_ : all_names_;
     if (name == nullptr || names.mentioned.contains(name)) return need(item);
     names.waiting[name].push_back(&item);
   }
@@ -138,24 +160,34 @@ class Pruner {
 
   void offer(std::vector<Item>& items) {
     for (Item& item : items) {
+      if (starts_guarded_block(item.tokens)) {
+        for (const Token& token : item.tokens.take_front(call_length(item.tokens)).drop_front()) {
+          if (token.is(tok::identifier)) offer(item, token.getIdentifierInfo());
+        }
+        continue;
+      }
       offer(item, item.name);
-      if (item.is_call) offer(item, on_demand_.builtin_for(*item.name));
+      if (item.is_deferred) offer(item, on_demand_.builtin_for(*item.name));
     }
   }
 
   void take(Item& item) {
-    if (!item.is_call) return search(item.tokens);
-    item.expansion = on_demand_.expand(item.tokens);
-    item.parts = read_items(item.expansion);
+    if (!item.is_deferred) return search(item.tokens, item.declarator);
+    if (starts_guarded_block(item.tokens)) {
+      item.parts = read_items(item.tokens.drop_front(call_length(item.tokens) + 1).drop_back());
+    } else {
+      item.expansion = on_demand_.expand(item.tokens);
+      item.parts = read_items(item.expansion);
+    }
     offer(item.parts);
   }
 
-  void search(Tokens text) {
+  void search(Tokens text, const Token* declarator = nullptr) {
     for (const Token& token : text) {
       // A loop pragma keeps its argument to itself.
       if (token.is(tok::annot_pragma_loop_hint))
         search(static_cast<const clang::PragmaLoopHintInfo*>(token.getAnnotationValue())->Toks);
-      if (token.isNot(tok::identifier)) continue;
+      if (token.isNot(tok::identifier) || &token == declarator) continue;
       mention(all_names_, token.getIdentifierInfo());
       if (!ends_in_private_scope({text.begin(), &token})) mention(public_names_, token.getIdentifierInfo());
     }
@@ -163,7 +195,7 @@ class Pruner {
 
   static void append_needed(const std::vector<Item>& items, std::vector<Token>& kept) {
     for (const Item& item : items) {
-      if (item.is_needed && !item.is_call) llvm::append_range(kept, item.tokens);
+      if (item.is_needed && !item.is_deferred) llvm::append_range(kept, item.tokens);
       append_needed(item.parts, kept);
     }
   }

@@ -90,6 +90,16 @@ TEST(Source, AConstantExpressionMayMakeAVectorWithNoValue) {
     static_assert(mixed.n == 2);)"));
 }
 
+// The classes behind vectors are parsed only for a source that can reach one.
+TEST(Source, EachWayToAVectorWorksAlone) {
+  for (const std::string value :
+       {"float2(*x)", "packed_half3(*x)", "vec<int, 4>(*x)", "packed_vec<float, 2>(*x)", "float2x2(*x)[0]",
+        "unpack_unorm4x8_to_float(*x)", "simdgroup_float8x8(*x).thread_elements()"}) {
+    EXPECT_NO_THROW(parse("kernel void k(device float* x) { *x = abs(" + value + ").y; }").emit("k", "llvm"))
+        << value;
+  }
+}
+
 TEST(Source, OpenClsKeywordsAreFreeNames) {
   EXPECT_EQ(
       parse("kernel void k(device int* global, threadgroup int* local) { int pipe, generic, read_only; }")
