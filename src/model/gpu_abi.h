@@ -17,7 +17,8 @@ struct LaunchHeader {
   Geometry geometry;
   /// Added to the block index. A grid beyond the device's limits takes several launches.
   Extent first_group;
-  /// PTX only: a block prefetches for the block whose index is this much higher, if there is one.
+  /// PTX only: a block prefetches for the block whose index is this much higher, or twice that, if there is
+  /// one.
   Extent look_ahead;
 };
 

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <regex>
 #include <string>
 
 #include "support/kernel_test.h"
@@ -150,6 +151,17 @@ TEST(PtxMemory, PrefetchesOnlyWhatEachGroupLoadsForItself) {
       out[i] = own[i] * common[t];
     })");
   EXPECT_EQ(count(ptx, "prefetch.global.L2"), 1) << ptx;
+}
+
+TEST(PtxMemory, PrefetchesFurtherAheadForThreadsThatLoadLittle) {
+  const auto doubles_the_distance = [](const std::string& type) {
+    const std::string ptx = ptx_of("using T = " + type + R"(;
+      kernel void k(device T* out, device const T* in, uint i [[thread_position_in_grid]]) { out[i] = in[i]; })");
+    // The distance is at this offset of the launch's header.
+    return std::regex_search(ptx, std::regex(R"((%r\d+), \[\w*%?\w+\+48\];[^]*shl.b32\s+%r\d+, \1, 1;)"));
+  };
+  EXPECT_TRUE(doubles_the_distance("half4"));
+  EXPECT_FALSE(doubles_the_distance("float4"));
 }
 
 TEST(PtxMemory, LoadsARoundEarlyOnlyWhatTheLoopCannotChange) {

@@ -12,8 +12,8 @@ class Value;
 
 namespace galvan::ptx {
 
-/// An address in threadgroup memory, as a constant plus multiples of values. That memory has 32 KiB at most,
-/// so 16 bits tell its addresses apart, and conversions between wider integers can be seen through.
+/// An address's low 16 bits, as a constant plus multiples of values. Conversions between wider integers can
+/// then be seen through. Threadgroup memory has 32 KiB at most, so those bits tell its addresses apart.
 class AddressSum {
  public:
   using Terms = llvm::SmallMapVector<llvm::Value*, std::uint16_t, 8>;

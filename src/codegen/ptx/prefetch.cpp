@@ -8,9 +8,12 @@
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
 
+#include <algorithm>
 #include <cstddef>
+#include <vector>
 
 #include "codegen/gpu/launch_values.h"
+#include "codegen/ptx/address_sum.h"
 #include "codegen/ptx/special_registers.h"
 #include "codegen/ptx/warp.h"
 #include "ir/kernel.h"
@@ -25,6 +28,8 @@ using llvm::Value;
 constexpr std::size_t longest_slice = 40;
 constexpr std::size_t fewest_instructions_per_prefetch = 12;
 constexpr unsigned sector_bytes = 32;
+/// What a thread is best ahead by. On an H100, twice this costs an eighth of the bandwidth.
+constexpr unsigned bytes_ahead = 16;
 
 std::optional<unsigned> axis_of(const Value& value, const Registers& registers) {
   const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&value);
@@ -60,13 +65,24 @@ class AddressSlice {
   /// Each thread of each group has an address of its own, so the data is unlikely to be in the cache already.
   bool streams() const { return is_complete_ && uses_thread_ && !moving_.empty(); }
 
-  void prefetch_for_later_group(llvm::IRBuilder<>& builder) const {
+  /// From one thread's address to the next one's, if that is constant.
+  std::optional<unsigned> stride(const llvm::DataLayout& layout) const {
+    const AddressSum sum(*address_, layout);
+    for (const auto& [value, factor] : sum.terms()) {
+      if (axis_of(*value, thread_registers) == 0 && factor != 0) return factor;
+    }
+    return std::nullopt;
+  }
+
+  void prefetch_for_later_group(llvm::IRBuilder<>& builder, unsigned waves) const {
     llvm::ValueToValueMapTy copies;
     Value* exists = builder.getTrue();
     for (Instruction* instruction : moving_) {
       if (const auto axis = axis_of(*instruction, block_registers)) {
         const auto read = [&](std::size_t extent) { return gpu::read_header(builder, extent, *axis); };
-        Value* later = builder.CreateAdd(instruction, read(offsetof(LaunchHeader, look_ahead)));
+        Value* later = builder.CreateAdd(
+            instruction,
+            builder.CreateMul(read(offsetof(LaunchHeader, look_ahead)), builder.getInt32(waves)));
         Value* group = builder.CreateAdd(later, read(offsetof(LaunchHeader, first_group)));
         Value* groups = read(offsetof(LaunchHeader, geometry.groups));
         exists = builder.CreateAnd(exists, builder.CreateICmpULT(group, groups));
@@ -111,20 +127,32 @@ class AddressSlice {
   bool is_complete_;
 };
 
-// One prefetch for each buffer. Its other loads are mostly neighbours, or what neighbouring threads load.
-void prefetch_for_later_group(llvm::BasicBlock& block) {
-  llvm::SmallMapVector<const Value*, AddressSlice, 4> by_buffer;
-  Instruction* last_load = nullptr;
-  for (llvm::LoadInst* load : device_loads(block)) {
-    const AddressSlice slice(*load->getPointerOperand());
-    if (slice.streams() &&
-        by_buffer.try_emplace(llvm::getUnderlyingObject(load->getPointerOperand()), slice).second) {
-      last_load = load;
+/// One for each buffer. Its other loads are mostly neighbours, or what neighbouring threads load.
+struct BlockStreams {
+  explicit BlockStreams(llvm::BasicBlock& block) {
+    for (llvm::LoadInst* load : device_loads(block)) {
+      const AddressSlice slice(*load->getPointerOperand());
+      if (slice.streams() &&
+          by_buffer.try_emplace(llvm::getUnderlyingObject(load->getPointerOperand()), slice).second) {
+        last_load = load;
+      }
     }
   }
-  if (!last_load) return;
-  llvm::IRBuilder<> builder(last_load->getNextNode());
-  for (const auto& [buffer, slice] : by_buffer) slice.prefetch_for_later_group(builder);
+
+  llvm::SmallMapVector<const Value*, AddressSlice, 4> by_buffer;
+  Instruction* last_load = nullptr;
+};
+
+// Threads that load little end sooner than memory answers, so they look two waves of groups ahead.
+unsigned waves_ahead(llvm::ArrayRef<BlockStreams> blocks, const llvm::DataLayout& layout) {
+  llvm::SmallMapVector<const Value*, unsigned, 4> strides;
+  for (const BlockStreams& block : blocks) {
+    for (const auto& [buffer, slice] : block.by_buffer)
+      strides[buffer] = std::max(strides[buffer], slice.stride(layout).value_or(bytes_ahead));
+  }
+  unsigned bytes = 0;
+  for (const unsigned stride : strides.values()) bytes += stride;
+  return 2 * bytes <= bytes_ahead ? 2 : 1;
 }
 
 bool depends_on_group(const Value& address) {
@@ -174,12 +202,19 @@ void prefetch_for_next_round(llvm::BasicBlock& block, const llvm::Loop& loop,
 
 void insert_prefetches(llvm::Function& function) {
   ir::LoopAnalyses analyses(function);
+  std::vector<BlockStreams> outside_loops;
   for (llvm::BasicBlock& block : function) {
     if (const llvm::Loop* loop = analyses.loops.getLoopFor(&block)) {
       prefetch_for_next_round(block, *loop, analyses.evolution);
     } else {
-      prefetch_for_later_group(block);
+      outside_loops.emplace_back(block);
     }
+  }
+  const unsigned waves = waves_ahead(outside_loops, function.getDataLayout());
+  for (const auto& [by_buffer, last_load] : outside_loops) {
+    if (!last_load) continue;
+    llvm::IRBuilder<> builder(last_load->getNextNode());
+    for (const auto& [buffer, slice] : by_buffer) slice.prefetch_for_later_group(builder, waves);
   }
 }
 

@@ -26,6 +26,8 @@ std::uint32_t registers_that_fit(std::uint32_t block_threads) {
 // the grid.
 Extent look_ahead(const Extent& groups, std::uint32_t block_threads, std::uint32_t resident_threads) {
   constexpr std::uint64_t fewest_waves = 8;
+  // The code may double it.
+  constexpr std::uint32_t out_of_grid = 1U << 30;
   std::uint64_t blocks_per_step = 1;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     if (blocks_per_step * groups[axis] * block_threads >= fewest_waves * resident_threads) {
@@ -35,7 +37,7 @@ Extent look_ahead(const Extent& groups, std::uint32_t block_threads, std::uint32
     }
     blocks_per_step *= groups[axis];
   }
-  return gpu::max_grid;
+  return {out_of_grid, out_of_grid, out_of_grid};
 }
 
 void* as_option(std::uintptr_t value) {
