@@ -36,8 +36,8 @@ class GalvanLauncher : public Launcher {
 
  protected:
   const Queue& queue() const { return queue_; }
-  void launch_on(const Queue& queue) const {
-    queue.dispatch_threads(saxpy_, {x_, y_, 1.0F}, saxpy_threads, saxpy_group);
+  void launch_on(const Queue& queue, std::uint32_t group = saxpy_group) const {
+    queue.dispatch_threads(saxpy_, {x_, y_, 1.0F}, saxpy_threads, group);
   }
 
  private:
@@ -45,6 +45,18 @@ class GalvanLauncher : public Launcher {
   Pipeline saxpy_;
   Buffer x_;
   Buffer y_;
+};
+
+/// Changes the group's size each time, so that the queue cannot skip any check.
+class VaryingLauncher final : public GalvanLauncher {
+ public:
+  using GalvanLauncher::GalvanLauncher;
+
+  std::string name() const override { return "Galvan, unlike the last"; }
+  void launch() override { launch_on(queue(), saxpy_group >> launches_++ % 2); }
+
+ private:
+  unsigned launches_ = 0;
 };
 
 class Replayer final : public GalvanLauncher {
@@ -118,6 +130,7 @@ void compare_launches(const Device& device) {
 
   const DeviceId id = device.id();
   Trial galvan(std::make_unique<GalvanLauncher>(device, x), x);
+  Trial varying(std::make_unique<VaryingLauncher>(device, x), x);
   Trial replays(std::make_unique<Replayer>(device, x), x, launches_per_recording);
   std::unique_ptr<Launcher> other = id.is_cuda()  ? make_cuda_launcher(static_cast<int>(*id.index()), x)
                                     : id.is_cpu() ? make_opencl_launcher(x)
@@ -131,6 +144,7 @@ void compare_launches(const Device& device) {
     std::vector<Contender> contenders;
     if (peer) contenders.push_back(peer->contender(launches, wait, ""));
     contenders.push_back(galvan.contender(launches, wait, peer_name));
+    if (!wait) contenders.push_back(varying.contender(launches, wait, peer_name));
     if (!wait) contenders.push_back(replays.contender(launches, wait, "Galvan"));
     compare(fmt::format("{} ({}): one launch of {}{}", to_string(id), device.name(), launches,
                         wait ? ", each waited for" : " in a row"),
