@@ -173,6 +173,26 @@ TEST_P(Pipelines, StayRightWhenArgumentsAlias) {
   EXPECT_EQ(x.slice(4).read<float>(), Floats(64, 22));
 }
 
+// Only the variant for buffers that overlap needs `own`, so only there must `added` make room for it.
+TEST_P(Pipelines, LayOutThreadgroupMemoryForEachVariant) {
+  const Pipeline both = pipeline(R"(
+    kernel void k(device uint* a, device uint* b, threadgroup uint* added, uint i [[thread_position_in_grid]]) {
+      threadgroup uint own[4];
+      a[i] = 1;
+      b[i] = 2;
+      const bool overlap = a[i] != 1;
+      added[i] = 10;
+      if (overlap) own[i] = 20;
+      threadgroup_barrier(mem_flags::mem_threadgroup);
+      a[i] = added[3 - i] + (overlap ? own[3 - i] : 0);
+    })");
+  const Buffer a(device(), 16);
+  queue.dispatch_threads(both, {a, Buffer(device(), 16), ThreadgroupMemory{16}}, 4, 4);
+  EXPECT_EQ(a.read<std::uint32_t>(), Uints(4, 10));
+  queue.dispatch_threads(both, {a, a, ThreadgroupMemory{16}}, 4, 4);
+  EXPECT_EQ(a.read<std::uint32_t>(), Uints(4, 30));
+}
+
 TEST_P(Pipelines, ServeEveryShapeOfGroup) {
   const Kernel number = compile(R"(
     kernel void k(device uint* out, uint2 at [[thread_position_in_grid]], uint2 size [[threads_per_grid]]) {
