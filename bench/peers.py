@@ -109,12 +109,12 @@ def command(peer: Peer, round_: Round, kernel: str, shape: str) -> list[str]:
 class Worker:
     """One kernel, checked and ready to be timed. PyTorch takes its `shape` from Galvan."""
 
-    def __init__(self, peer: Peer, round_: Round, kernel: str, shape: str = "") -> None:
+    def __init__(self, peer: Peer, round_: Round, kernel: str, shape: str = "", first_core: int = 0) -> None:
         self.peer, self.kernel = peer, kernel
         self._samples: list[float] = []
         self._is_on_cpu = round_.cores is not None
         variables = environment(peer, round_.cores)
-        cores = sorted(os.sched_getaffinity(0))[: round_.cores]
+        cores = sorted(os.sched_getaffinity(0))[first_core:][: round_.cores]
         with ExitStack() as stack:
             self._errors = stack.enter_context(tempfile.TemporaryFile("w+"))
             self._process = stack.enter_context(
@@ -135,12 +135,18 @@ class Worker:
 
     def take_turn(self) -> float:
         """The seconds of one launch."""
+        self.start_turn()
+        self._samples.append(self.end_turn())
+        return self._samples[-1]
+
+    def start_turn(self) -> None:
         assert self._process.stdin
         self._process.send_signal(signal.SIGCONT)
         with suppress(BrokenPipeError):
             self._process.stdin.write(b"\n")
-        self._samples.append(float(self._answer()[1]))
-        return self._samples[-1]
+
+    def end_turn(self) -> float:
+        return float(self._answer()[1])
 
     def timing(self) -> Timing:
         seconds = median(self._samples or [self.take_turn() for _ in range(FEWEST_TURNS)])

@@ -19,6 +19,8 @@ class Results:
     # By kernel: the rate at which Galvan moves its bytes over a copy's, and its time over that on more cores.
     shares_of_copy: dict[str, float] = field(default_factory=dict)
     gains: dict[str, float] = field(default_factory=dict)
+    # For kernels that arithmetic bounds: the rate on more cores, over that of a process for each core.
+    shares_of_ideal: dict[str, float] = field(default_factory=dict)
 
     def add(self, peer: str, result: Timing | Failure) -> None:
         if isinstance(result, Timing):
@@ -51,6 +53,7 @@ def as_json(results: Results) -> dict[str, Any]:
         "ratios": results.ratios,
         "shares_of_copy": results.shares_of_copy,
         "gains": results.gains,
+        "shares_of_ideal": results.shares_of_ideal,
         "geometric_means": results.geometric_means(),
         "failures": {peer: [asdict(f) for f in each] for peer, each in results.failures.items()},
         "missing": results.missing,
@@ -75,7 +78,7 @@ def rows(results: Results, baseline: Results | None) -> list[list[str]]:
     table = [["kernel", "size", "Galvan, ms", "rate"]]
     table[0] += [heading for peer in peers for heading in (f"{peer}, ms", "ratio")]
     if baseline:
-        table[0].append(f"gain from {baseline.round.cores} cores")
+        table[0] += f"gain from {baseline.round.cores} cores", "of ideal"
     for kernel, first in results.kernels().items():
         row = [kernel, first.shape, "", ""]
         if timing := ours.get(kernel):
@@ -84,11 +87,12 @@ def rows(results: Results, baseline: Results | None) -> list[list[str]]:
             theirs, ratio = results.timings[peer].get(kernel), results.ratios.get(peer, {}).get(kernel)
             row += f"{theirs.seconds * 1e3:.4g}" if theirs else "", f"{ratio:.2f}" if ratio else ""
         if baseline:
-            row.append(f"{results.gains[kernel]:.2f}" if kernel in results.gains else "")
+            gain, share = results.gains.get(kernel), results.shares_of_ideal.get(kernel)
+            row += f"{gain:.2f}" if gain else "", f"{share:.0%}" if share else ""
         table.append(row)
     if means := results.geometric_means():
         cells = [cell for peer in peers for cell in ("", f"{means[peer]:.2f}" if peer in means else "")]
-        table.append(["geometric mean", "", "", "", *cells] + [""] * bool(baseline))
+        table.append(["geometric mean", "", "", "", *cells] + ["", ""] * bool(baseline))
     return table
 
 

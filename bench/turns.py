@@ -1,7 +1,7 @@
 """Times Galvan and a peer in turns, so that a machine whose speed drifts still gives the right ratio."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from statistics import median
@@ -14,13 +14,30 @@ MOST_TURNS = 21
 SECONDS = 3
 
 
-def ratio_of(one: Worker, other: Worker) -> float:
+def ratio_of(one: Callable[[], float], other: Callable[[], float]) -> float:
     """The median, over pairs of turns, of one's time over the other's."""
     ratios: list[float] = []
     end = time.monotonic() + SECONDS
     while len(ratios) < FEWEST_TURNS or (len(ratios) < MOST_TURNS and time.monotonic() < end):
-        ratios.append(one.take_turn() / other.take_turn())
+        ratios.append(one() / other())
     return median(ratios)
+
+
+def share_of_ideal(wider: Worker, round_: Round, cores: int) -> float:
+    """Its rate over that of a separate process on each core, which is all that the machine has to give."""
+    with ExitStack() as stack:
+        alone = replace(round_, cores=1)
+        workers = [
+            stack.enter_context(closing(Worker(GALVAN, alone, wider.kernel, first_core=core)))
+            for core in range(cores)
+        ]
+
+        def side_by_side() -> float:
+            for worker in workers:
+                worker.start_turn()
+            return 1 / sum(1 / worker.end_turn() for worker in workers)
+
+        return ratio_of(side_by_side, wider.take_turn)
 
 
 @contextmanager
@@ -54,13 +71,17 @@ def compare(
     for peer in peers:
         if peer != GALVAN and peer.has(kernel) and peer.name not in results.missing:
             with noting_failure(results, peer), closing(Worker(peer, round_, kernel, ours.shape)) as theirs:
-                results.ratios.setdefault(peer.name, {})[kernel] = ratio_of(ours, theirs)
+                results.ratios.setdefault(peer.name, {})[kernel] = ratio_of(ours.take_turn, theirs.take_turn)
                 results.add(peer.name, theirs.timing())
-    if round_.cores != most_cores:
+    if most_cores and round_.cores != most_cores:
         with closing(Worker(GALVAN, replace(round_, cores=most_cores), kernel)) as wider:
-            results.gains[kernel] = ratio_of(ours, wider)
+            results.gains[kernel] = ratio_of(ours.take_turn, wider.take_turn)
+            if not ours.timing().bytes:
+                results.shares_of_ideal[kernel] = share_of_ideal(wider, round_, most_cores)
     if copy and (moved := ours.timing().bytes):
-        results.shares_of_copy[kernel] = ratio_of(copy, ours) * moved / copy.timing().bytes
+        results.shares_of_copy[kernel] = (
+            ratio_of(copy.take_turn, ours.take_turn) * moved / copy.timing().bytes
+        )
     results.add(GALVAN.name, ours.timing())
 
 
