@@ -62,7 +62,8 @@ int copy(void* to, const void* from, std::size_t size) {
   return status();
 }
 
-/// The layouts of CUlaunchConfig, CUDA_KERNEL_NODE_PARAMS_v1, CUDA_MEMSET_NODE_PARAMS and CUDA_MEMCPY3D in cuda.h.
+/// The layouts of CUlaunchConfig, CUDA_KERNEL_NODE_PARAMS_v1, CUDA_MEMSET_NODE_PARAMS and CUDA_MEMCPY3D in
+/// cuda.h.
 struct LaunchConfig {
   std::array<unsigned, 3> grid, block;
   unsigned shared_bytes;
