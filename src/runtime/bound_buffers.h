@@ -16,6 +16,11 @@ struct BoundBuffer {
   bool is_writable;
 };
 
+/// `alignment` is a power of two.
+inline bool is_aligned(const Buffer& buffer, std::size_t alignment) {
+  return (address_of(buffer) & (alignment - 1)) == 0;
+}
+
 /// As in LaunchFacts.
 struct BufferFacts {
   bool aligned = true;
@@ -31,7 +36,7 @@ inline BufferFacts facts_of(std::span<const BoundBuffer> buffers, std::span<cons
     facts.small &= Access::state(buffer)->size < small_buffer_limit;
   for (const BoundBuffer& bound : buffers) {
     const Allocation& allocation = *Access::state(*bound.buffer);
-    facts.aligned &= address_of(*bound.buffer) % 16 == 0;
+    facts.aligned &= is_aligned(*bound.buffer, 16);
     facts.small &= allocation.size < small_buffer_limit;
     facts.distinct &= !allocation.address_escaped;
     for (const BoundBuffer& earlier : std::span(buffers.data(), &bound)) {

@@ -42,22 +42,19 @@ std::string describe(const Parameter& parameter) {
                      is_threadgroup(parameter) ? "threadgroup" : "buffer", parameter.index);
 }
 
-bool has_index_of(const Parameter& parameter, const Argument& argument) {
-  return parameter.index == Access::index(argument) &&
-         is_threadgroup(parameter) == (Access::threadgroup_memory(argument) != nullptr);
-}
-
 }  // namespace
 
 std::optional<std::size_t> position_by_index(std::span<const Parameter> parameters,
                                              const Argument& argument) {
-  const auto found = std::ranges::find_if(
-      parameters, [&](const Parameter& parameter) { return has_index_of(parameter, argument); });
+  const bool wants_threadgroup = Access::threadgroup_memory(argument) != nullptr;
+  const auto found = std::ranges::find_if(parameters, [&](const Parameter& parameter) {
+    return parameter.index == Access::index(argument) && is_threadgroup(parameter) == wants_threadgroup;
+  });
   if (found == parameters.end()) return std::nullopt;
   return found - parameters.begin();
 }
 
-/// This runs for many launches, so it passes over the arguments once, and words a message only out of line.
+/// This runs for many launches, so it words a message only out of line.
 class Checker {
  public:
   Checker(const PipelineState& pipeline, CheckedLaunch& launch)
@@ -140,7 +137,7 @@ class Checker {
       geometry.threads[axis] = threads;
       geometry.group_size[axis] = group;
       const bool is_in_groups = request.grid_counts_groups || group == 1;
-      geometry.groups[axis] = is_in_groups ? grid : (geometry.threads[axis] - 1) / group + 1;
+      geometry.groups[axis] = is_in_groups ? grid : divide_rounding_up(grid, group);
     };
     set_axis(0, request.grid.x, request.threadgroup.x);
     set_axis(1, request.grid.y, request.threadgroup.y);
@@ -155,23 +152,9 @@ class Checker {
   void bind_all(std::span<const Argument> arguments) const {
     launch_.arguments.resize(parameters_.size());
     launch_.numbers_.resize_for_overwrite(parameters_.size());
-    launch_.threadgroup_bytes = pipeline_.static_threadgroup_bytes();
-    // While arguments come in the parameters' order, those before `in_order` are bound and no others are.
-    std::size_t in_order = 0;
-    for (; in_order < std::min(arguments.size(), parameters_.size()); ++in_order) {
-      const Argument& argument = arguments[in_order];
-      if (Access::name(argument) != nullptr || is_threadgroup(parameters_[in_order])) break;
-      if (Access::index(argument) && !has_index_of(parameters_[in_order], argument)) break;
-      bind_data(argument, in_order);
-    }
-    if (in_order != parameters_.size() || in_order != arguments.size()) bind_rest(arguments, in_order);
-  }
-
-  [[gnu::noinline]] void bind_rest(std::span<const Argument> arguments, std::size_t first) const {
     llvm::SmallBitVector is_bound(parameters_.size());
-    is_bound.set(0, first);
     llvm::SmallVector<std::size_t, 16> threadgroup_bytes(parameters_.size());
-    for (std::size_t given = first; given < arguments.size(); ++given) {
+    for (std::size_t given = 0; given < arguments.size(); ++given) {
       const std::optional<std::size_t> position = find_parameter(arguments[given], given);
       if (!position) continue;
       const Parameter& parameter = parameters_[*position];
@@ -188,7 +171,7 @@ class Checker {
     }
     if (!is_bound.all())
       reject([&] { return describe(parameters_[is_bound.find_first_unset()]) + " has no argument"; });
-    place_threadgroup_memory(launch_.threadgroup_bytes,
+    place_threadgroup_memory(pipeline_.static_threadgroup_bytes(),
                              [&](std::size_t position) { return threadgroup_bytes[position]; });
   }
 
@@ -239,7 +222,7 @@ class Checker {
   void bind(const Buffer& buffer, std::size_t position) const {
     const Parameter& parameter = parameters_[position];
     check_device(buffer, [&] { return "the buffer for " + describe(parameter); });
-    if ((address_of(buffer) & (parameter.type.alignment - 1)) != 0) {
+    if (!is_aligned(buffer, parameter.type.alignment)) {
       reject([&] {
         // Wrapped memory can itself start off a boundary, which then counts towards the offset.
         const std::uint64_t offset = address_of(buffer) - Access::state(buffer)->address / 256 * 256;

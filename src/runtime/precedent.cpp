@@ -77,8 +77,7 @@ bool Precedent::adopt_arguments(const Device& device, std::span<const Argument> 
       if (slot.kind == Kind::ignored) continue;
       const Allocation& allocation = *Access::state(*buffer);
       const bool fits = slot.kind == Kind::buffer && allocation.device == device &&
-                        (address_of(*buffer) & (slot.alignment - 1)) == 0 &&
-                        buffer->size() >= slot.least_bytes;
+                        is_aligned(*buffer, slot.alignment) && buffer->size() >= slot.least_bytes;
       if (!fits) return false;
       slot.argument->memory = allocation.memory.get();
       slot.argument->offset = Access::offset(*buffer);
