@@ -8,10 +8,18 @@ namespace {
 
 constexpr unsigned most_launch_values = 48;
 
+/// Each keeps a loop's iterations from merging. Few kernels would have none by chance.
+const std::set<std::string> obstacles = {
+    "atomics",          "bounds-test",       "branch-in-loop",   "carried",
+    "early-break",      "loop-not-unrolled", "no-unroll-hint",   "refilled-in-part",
+    "shuffled",         "skipped-steps",     "three-simdgroups", "unshared-factors",
+    "values-over-keys", "zero-barrier-fill", "zero-once",        "zero-then-fill"};
+
 }  // namespace
 
 Draft::Draft(std::uint64_t seed) : random(seed) {
   kernel_.name = join("tiled_", seed);
+  avoids_obstacles_ = has("no-obstacles", 45);
   const std::string kind = has("inline-bytes", 60) ? "bytes" : "input";
   const std::string form =
       random.pick({"constant Values&", "constant Values&", "constant Values*", "device const Values*"});
@@ -22,15 +30,14 @@ Draft::Draft(std::uint64_t seed) : random(seed) {
 }
 
 bool Draft::has(const std::string& feature, unsigned percent) {
-  const bool is_drawn = random.percent(percent);
-  if (is_drawn) features.insert(feature);
-  return is_drawn;
+  if (!random.percent(percent) || (avoids_obstacles_ && obstacles.contains(feature))) return false;
+  features.insert(feature);
+  return true;
 }
 
 std::string Draft::choose(std::initializer_list<const char*> choices) {
   const std::string feature = random.pick(choices);
-  if (!feature.empty()) features.insert(feature);
-  return feature;
+  return !feature.empty() && has(feature, 100) ? feature : "";
 }
 
 void Draft::repeat(const std::string& counter, unsigned end) {

@@ -46,7 +46,7 @@ class Draft {
 
   /// Draws whether the kernel has the feature, and notes that.
   bool has(const std::string& feature, unsigned percent);
-  /// Draws one feature of several, and notes it.
+  /// Draws one feature of several, and notes it. It may also give none, which is empty.
   std::string choose(std::initializer_list<const char*> choices);
 
   template <typename... Parts>
@@ -93,6 +93,7 @@ class Draft {
   /// What `launch_value` reads: random bytes, from which a literal makes the value.
   std::string launch_bytes_;
   std::string launch_access_;
+  bool avoids_obstacles_ = false;
   unsigned launch_values_ = 0;
   unsigned names_ = 0;
   unsigned depth_ = 1;
