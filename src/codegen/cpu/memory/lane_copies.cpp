@@ -76,16 +76,7 @@ void copy_all_lanes(llvm::IRBuilder<>& builder, const LaneCopy& copy, BasicBlock
 
 void leave_strays_to_driver(llvm::IRBuilder<>& builder, const LaneCopy& copy, BasicBlock* done) {
   llvm::Function& function = *builder.GetInsertBlock()->getParent();
-  const auto lanes_of = [&](unsigned bits) {
-    return llvm::FixedVectorType::get(builder.getIntNTy(bits), simdgroup_width);
-  };
-  const auto spread = [&](unsigned index) {
-    return builder.CreateVectorSplat(simdgroup_width, function.getArg(index));
-  };
-  Value* offsets = builder.CreateFreeze(
-      builder.CreateAlignedLoad(lanes_of(copy.offset_bits), function.getArg(2), llvm::Align(1)));
-  Value* positions = builder.CreateAdd(builder.CreateSExt(offsets, lanes_of(copy.bound_bits)), spread(4));
-  Value* strays = builder.CreateBitCast(builder.CreateICmpUGE(positions, spread(5)), builder.getInt32Ty());
+  Value* strays = find_strays(builder, copy, load_offsets(builder, copy));
   BasicBlock* inside = BasicBlock::Create(function.getContext(), "inside", &function);
   BasicBlock* outside = BasicBlock::Create(function.getContext(), "outside", &function);
   builder.CreateCondBr(builder.CreateIsNull(builder.CreateAnd(strays, function.getArg(3))), inside, outside,
@@ -148,6 +139,21 @@ llvm::Function* lane_copy_function(llvm::Module& module, const LaneCopy& copy) {
   function->addFnAttr(llvm::Attribute::NullPointerIsValid);
   define(*function, copy);
   return function;
+}
+
+Value* load_offsets(llvm::IRBuilderBase& builder, const LaneCopy& copy) {
+  llvm::Type* type = llvm::FixedVectorType::get(builder.getIntNTy(copy.offset_bits), simdgroup_width);
+  return builder.CreateFreeze(
+      builder.CreateAlignedLoad(type, builder.GetInsertBlock()->getParent()->getArg(2), llvm::Align(1)));
+}
+
+Value* find_strays(llvm::IRBuilderBase& builder, const LaneCopy& copy, Value* offsets) {
+  const auto spread = [&](unsigned index) {
+    return builder.CreateVectorSplat(simdgroup_width, builder.GetInsertBlock()->getParent()->getArg(index));
+  };
+  Value* wide = builder.CreateSExt(offsets, offsets->getType()->getWithNewBitWidth(copy.bound_bits));
+  Value* positions = builder.CreateAdd(wide, spread(4));
+  return builder.CreateBitCast(builder.CreateICmpUGE(positions, spread(5)), builder.getInt32Ty());
 }
 
 }  // namespace galvan::cpu

@@ -2,7 +2,9 @@
 
 namespace llvm {
 class Function;
+class IRBuilderBase;
 class Module;
+class Value;
 }  // namespace llvm
 
 namespace galvan::cpu {
@@ -25,5 +27,9 @@ struct LaneCopy {
 /// copies each active lane's bytes between `base + offsets[lane]` and its place in `packed`. A call keeps
 /// kernels small, where LLVM would expand a masked access to a branch for each lane.
 llvm::Function* lane_copy_function(llvm::Module& module, const LaneCopy& copy);
+
+/// In such a function: each lane's offset, and the mask of the lanes that fail the test of `bound_bits`.
+llvm::Value* load_offsets(llvm::IRBuilderBase& builder, const LaneCopy& copy);
+llvm::Value* find_strays(llvm::IRBuilderBase& builder, const LaneCopy& copy, llvm::Value* offsets);
 
 }  // namespace galvan::cpu

@@ -10,7 +10,6 @@ namespace {
 
 using llvm::Value;
 
-constexpr unsigned few_runs = 8;
 constexpr unsigned worthwhile_bytes = 16;
 constexpr llvm::Align unaligned;
 
@@ -38,7 +37,7 @@ std::optional<Runs> Runs::find(const ir::LanePattern& pattern, unsigned words, u
     if (found == runs.order_.end()) break;
     std::rotate(next, found, found + 1);
   }
-  const bool pays = runs.count() <= few_runs || bytes >= worthwhile_bytes;
+  const bool pays = runs.are_few() || bytes >= worthwhile_bytes;
   return pattern.run > 1 && pays ? std::optional(runs) : std::nullopt;
 }
 

@@ -17,6 +17,7 @@ class Runs {
 
   const ir::LanePattern& pattern() const { return pattern_; }
   unsigned count() const { return 1U << (order_.size() - contiguous_bits_); }
+  bool are_few() const { return count() <= 8; }
   /// Some lanes load the same bytes.
   bool repeat() const { return order_.size() < word_order(words_).size(); }
   /// Each lane's bytes follow the last one's.

@@ -22,19 +22,11 @@ constexpr llvm::Align table_alignment = llvm::Align::Constant<32>();
 enum Parameter : unsigned { packed, base, offsets, mask, position, limit };
 
 Value* can_use_runs(LaneBuilder& builder, llvm::Function& function, const Runs& runs, const LaneCopy& copy) {
-  llvm::Type* type = LaneBuilder::wide(builder.getIntNTy(copy.offset_bits));
-  Value* lanes =
-      builder.CreateFreeze(builder.CreateAlignedLoad(type, function.getArg(offsets), llvm::Align(1)));
+  Value* lanes = load_offsets(builder, copy);
   Value* is_regular =
       builder.CreateAnd(builder.is_full({function.getArg(mask)}), builder.follows(lanes, runs.pattern()));
   if (copy.bound_bits == 0) return is_regular;
-  const auto spread = [&](Parameter bound) {
-    return builder.CreateVectorSplat(simdgroup_width, function.getArg(bound));
-  };
-  Value* positions = builder.CreateAdd(
-      builder.CreateSExt(lanes, LaneBuilder::wide(builder.getIntNTy(copy.bound_bits))), spread(position));
-  return builder.CreateAnd(is_regular,
-                           builder.CreateAndReduce(builder.CreateICmpULT(positions, spread(limit))));
+  return builder.CreateAnd(is_regular, builder.CreateIsNull(find_strays(builder, copy, lanes)));
 }
 
 void move_runs(LaneBuilder& builder, llvm::Function& function, const Runs& runs, const LaneCopy& copy) {

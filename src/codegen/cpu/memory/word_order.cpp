@@ -18,10 +18,6 @@ using Bits = llvm::ArrayRef<unsigned>;
 
 static_assert(1 << lane_bits == simdgroup_width);
 
-unsigned length_of(const Value* vector) {
-  return llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements();
-}
-
 unsigned index_in(Bits bits, unsigned bit) {
   return llvm::find(bits, bit) - bits.begin();
 }

@@ -22,25 +22,21 @@ constexpr std::size_t max_guessed_strides = 32;
 constexpr std::size_t many_shuffles = 64;
 
 /// Those whose lanes lie an unknown way apart.
-std::size_t count_strided_accesses(ir::AddressAnalysis& addresses) {
+std::size_t count_in(ir::AddressAnalysis& addresses, llvm::function_ref<bool(llvm::Instruction&)> counts) {
   std::size_t count = 0;
-  for (llvm::BasicBlock* block : addresses.tree().blocks()) {
-    count += llvm::count_if(*block, [&](llvm::Instruction& access) {
-      return ir::pointer_operand_index(access) >= 0 &&
-             addresses.pattern(*ir::address_of(access).offset).run == 1;
-    });
-  }
+  for (llvm::BasicBlock* block : addresses.tree().blocks()) count += llvm::count_if(*block, counts);
   return count;
 }
 
-std::size_t count_shuffles(ir::AddressAnalysis& addresses) {
-  std::size_t count = 0;
-  for (const llvm::BasicBlock* block : addresses.tree().blocks()) {
-    count += llvm::count_if(*block, [](const llvm::Instruction& each) {
-      return ir::primitive_of(each) == ir::Primitive::shuffle;
-    });
-  }
-  return count;
+std::size_t count_strided_accesses(ir::AddressAnalysis& addresses) {
+  return count_in(addresses, [&](llvm::Instruction& access) {
+    return ir::pointer_operand_index(access) >= 0 &&
+           addresses.pattern(*ir::address_of(access).offset).run == 1;
+  });
+}
+
+bool is_shuffle(const llvm::Instruction& instruction) {
+  return ir::primitive_of(instruction) == ir::Primitive::shuffle;
 }
 
 unsigned member_count(const llvm::Type* aggregate) {
@@ -54,7 +50,7 @@ LaneBuilder::LaneBuilder(llvm::Function& function, ir::AddressAnalysis& addresse
     : llvm::IRBuilder<>(llvm::BasicBlock::Create(function.getContext(), "entry", &function)),
       addresses_(addresses),
       guesses_strides_(count_strided_accesses(addresses) <= max_guessed_strides),
-      has_many_shuffles_(count_shuffles(addresses) > many_shuffles),
+      has_many_shuffles_(count_in(addresses, is_shuffle) > many_shuffles),
       crowded_blocks_(find_crowded_blocks(addresses)),
       read_bounds_(read_bounds),
       unit_(unit) {}

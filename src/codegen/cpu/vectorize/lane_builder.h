@@ -106,4 +106,8 @@ class LaneBuilder : public llvm::IRBuilder<> {
   std::array<llvm::AllocaInst*, 4> scratch_{};
 };
 
+inline unsigned length_of(const llvm::Value* vector) {
+  return llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements();
+}
+
 }  // namespace galvan::cpu

@@ -25,7 +25,6 @@ namespace {
 using llvm::Value;
 
 constexpr llvm::Align unaligned;
-constexpr unsigned few_runs = 8;
 constexpr unsigned most_scalar_starts = 4;
 // Keeps `base + offset` from wrapping: LaunchFacts::small_buffers leaves this much room.
 constexpr std::int64_t max_lane_distance = 1 << 19;
@@ -224,7 +223,7 @@ class LaneAccess {
   std::optional<WindowLoad> find_window(const std::optional<Runs>& runs) const {
     if (is_store_ || access_.isVolatile() || !builder_.unit().has_masks || is_interleaved_access(access_))
       return std::nullopt;
-    if (runs && runs->count() <= few_runs) return std::nullopt;
+    if (runs && runs->are_few()) return std::nullopt;
     return WindowLoad::plan(shape_.offsets, words_, bytes_ / words_);
   }
 

@@ -67,10 +67,6 @@ Value* reduce_int(LaneBuilder& builder, Reduction reduction, Value* original) {
   throw Error(ErrorKind::internal, "unknown reduction");
 }
 
-unsigned length_of(const Value* vector) {
-  return llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements();
-}
-
 /// Halves a vector. Each four results come from the same four places of its two halves, since shuffles within
 /// 16 bytes are the cheapest.
 template <class Combine>
