@@ -25,7 +25,7 @@ from shipped import ggml_cases, mlx_cases
 from shipped.case import Bench, Case, Entry
 
 SUITES = {"MLX": mlx_cases.HEADLINE, "MLX, other shapes": mlx_cases.OTHER_SHAPES, "ggml": ggml_cases.ENTRIES}
-TURNS = 5
+TURNS = {"cpu": 5, "cuda": 3}
 LAUNCHES = 9
 # OpenMP's threads spin for a while after their work.
 SECONDS_TO_SETTLE = 0.25
@@ -76,7 +76,7 @@ def compare(
 ) -> None:
     case = entry.make(bench, *sizes)
     error = check(case, bench)
-    turns = [(timer.seconds(), seconds_of(case.peer)) for _ in range(TURNS)]
+    turns = [(timer.seconds(), seconds_of(case.peer)) for _ in range(TURNS[bench.device])]
     results.ratios.setdefault("torch", {})[entry.name] = median(ours / theirs for ours, theirs in turns)
     shape = "x".join(map(str, sizes))
     versions = {"galvan": "Galvan", "torch": f"PyTorch {torch.__version__}"}

@@ -1,5 +1,6 @@
 """What a comparison of a shipped kernel with PyTorch is made of."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -9,6 +10,9 @@ import torch
 from outside.arrays import FLOAT, HALF, Array, DType
 from outside.ggml.host import Ggml
 from outside.mlx.host import Mlx
+
+# Inputs repeat after a prime number of elements, since drawing them all takes longer than the timing.
+PERIOD = 4_000_037
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,8 @@ class Bench:
         return HALF if self.is_gpu else FLOAT
 
     def random(self, *shape: int, dtype: DType | None = None) -> Array:
-        return self.rng.standard_normal(shape, FLOAT).astype(dtype or self.dtype)
+        values = self.rng.standard_normal(min(math.prod(shape), PERIOD), FLOAT)
+        return np.resize(values.astype(dtype or self.dtype), shape)
 
     def tensor(self, array: Array, dtype: DType | None = None) -> torch.Tensor:
         return torch.from_numpy(array.astype(dtype or self.dtype)).to(self.device, copy=True)

@@ -11,7 +11,7 @@ from outside.launcher import Launch, output
 from shipped.case import Bench, Case, Entry
 
 
-def mul_mm(bench: Bench, columns: int, rows: int, depth: int, kind: str) -> Case:
+def mul_mm(bench: Bench, columns: int, rows: int, depth: int, kind: str, as_tensors: bool = False) -> Case:
     """The peer has the weights unpacked already."""
     ggml = bench.ggml
     weights, x = random_tensor(bench.rng, kind, rows, depth), bench.random(columns, depth, dtype=FLOAT)
@@ -20,11 +20,13 @@ def mul_mm(bench: Bench, columns: int, rows: int, depth: int, kind: str) -> Case
     launch = Launch(
         [ggml.struct("mul_mm", fields), weights.data, x, y],
         threadgroup=(32, 4),
-        threadgroups=(columns // 32, rows // 64),
+        threadgroups=(columns // (128 if as_tensors else 32), rows // 64),
         constants=ggml.constants("MUL_MM", {0: False, 1: False, 2: 1, 3: 1, 4: 1, 5: 1}),
-        shared_bytes=6144,
+        shared_bytes=4096 if as_tensors else 6144,
     )
-    result = ggml.run("mul_mm.metal", f"kernel_mul_mm_{kind}_f32", launch)
+    result = ggml.run(
+        "mul_mm.metal", f"kernel_mul_mm_{kind}_f32", launch, *["GGML_METAL_HAS_TENSOR"] * as_tensors
+    )
     left, right = bench.tensor(x), bench.tensor(weights.values).T
     return Case(result, lambda: left @ right, 2 * rows * columns * depth, stages_halves=True)
 
@@ -93,6 +95,9 @@ ENTRIES = [
     Entry("mul_mm_f16", partial(mul_mm, kind="f16"), (1024, 1024, 1024), (4096, 4096, 4096)),
     Entry("mul_mm_q4_0", partial(mul_mm, kind="q4_0"), (1024, 1024, 1024), (4096, 4096, 4096)),
     Entry("mul_mm_q4_K", partial(mul_mm, kind="q4_K"), (128, 4096, 1024), (512, 11008, 4096)),
+    Entry(
+        "mul_mm_tensors", partial(mul_mm, kind="f16", as_tensors=True), (1024, 1024, 1024), (4096, 4096, 4096)
+    ),
     Entry("mul_mv_f16", partial(mul_mv, kind="f16"), (8192, 4096), (16384, 8192)),
     Entry("mul_mv_q4_0", partial(mul_mv, kind="q4_0"), (16384, 4096), (32768, 8192)),
     Entry("mul_mv_q4_K", partial(mul_mv, kind="q4_K"), (32768, 2048), (65536, 4096)),

@@ -17,23 +17,23 @@ NO_BATCH = [0] * 8
 GROUP = 64
 
 
-def gemm(bench: Bench, m: int, n: int, k: int, transposes: bool = True) -> Case:
+def gemm(bench: Bench, m: int, n: int, k: int, transposes: bool = True, as_tensors: bool = False) -> Case:
     a, b = bench.random(m, k), bench.random(*((n, k) if transposes else (k, n)))
-    tiles = n // 64, m // 64
-    params = struct.pack("8i3q3i4x", m, n, k, k, b.shape[1], n, *tiles, 0, 0, 0, 0, k // 16, 0)
+    tiles, depth, suffix = (n // 64, m // 64), *((64, "_nax") if as_tensors else (16, ""))
+    params = struct.pack("8i3q3i4x", m, n, k, k, b.shape[1], n, *tiles, 0, 0, 0, 0, k // depth, 0)
     constants = dict.fromkeys(["has_batch", "use_out_source", "do_axpby"], False)
     constants |= dict.fromkeys(["align_M", "align_N", "align_K"], True)
     result = bench.mlx.run(
-        "gemm",
-        ["steel/gemm/gemm.h", "steel/gemm/kernels/steel_gemm_fused.h"],
-        f"gemm, {METAL_TYPES[bench.dtype]}, 64, 64, 16, 2, 2, false, {transposes:d}, float",
+        f"gemm{suffix}",
+        [f"steel/gemm/gemm{suffix}.h", f"steel/gemm/kernels/steel_gemm_fused{suffix}.h"],
+        f"gemm, {METAL_TYPES[bench.dtype]}, 64, 64, {depth}, 2, 2, false, {transposes:d}, float",
         Launch([a, b, None, output(bench.dtype, m, n), params], (32, 2, 2), tiles, constants=constants),
     )
     left, right = bench.tensor(a), bench.tensor(b).T if transposes else bench.tensor(b)
     return Case(result, lambda: left @ right, 2 * m * n * k)
 
 
-def attention(bench: Bench, heads: int, length: int, width: int) -> Case:
+def attention(bench: Bench, heads: int, length: int, width: int, is_causal: bool = False) -> Case:
     inputs = [bench.random(1, heads, length, width) for _ in range(3)]
     keys = 16 if width == 128 else 32
     params = struct.pack(
@@ -41,8 +41,8 @@ def attention(bench: Bench, heads: int, length: int, width: int) -> Case:
         *(1, heads, width, length, length, 1, width**-0.5, *[length // 32, length // keys] * 2, 0, 0, 0),
         *[heads * length * width, length * width, width] * 4,
     )
-    constants = {"align_Q": True, "align_K": True, "window_size": 0}
-    constants |= dict.fromkeys(["has_mask", "do_causal", "has_sinks", "save_lse"], False)
+    constants = {"align_Q": True, "align_K": True, "do_causal": is_causal, "window_size": 0}
+    constants |= dict.fromkeys(["has_mask", "has_sinks", "save_lse"], False)
     element = METAL_TYPES[bench.dtype]
     arguments = [*inputs, output(bench.dtype, *inputs[0].shape), params]
     result = bench.mlx.run(
@@ -51,8 +51,8 @@ def attention(bench: Bench, heads: int, length: int, width: int) -> Case:
         f"attention, {element}, 32, {keys}, {width}, {width}, 4, 1, {element}, float",
         Launch(arguments, (32, 4), (length // 32, heads), constants=constants),
     )
-    peer = partial(scaled_dot_product_attention, *map(bench.tensor, inputs))
-    return Case(result, peer, 4 * heads * length**2 * width)
+    peer = partial(scaled_dot_product_attention, *map(bench.tensor, inputs), is_causal=is_causal)
+    return Case(result, peer, (2 if is_causal else 4) * heads * length**2 * width)
 
 
 def decode_attention(bench: Bench, heads: int, length: int, width: int) -> Case:
@@ -171,7 +171,9 @@ HEADLINE = [
 ]
 OTHER_SHAPES = [
     Entry("gemm_nn", partial(gemm, transposes=False), (256, 3072, 768), (1024, 11008, 4096)),
+    Entry("gemm_tensors", partial(gemm, as_tensors=True), (1024, 1024, 1024), (4096, 4096, 4096)),
     Entry("attention", attention, (12, 512, 64), (96, 2048, 64)),
+    Entry("causal_attention", partial(attention, is_causal=True), (4, 1024, 128), (32, 4096, 128)),
     Entry("q8_matmul", partial(quantised_matmul, bits=8), (128, 4096, 1024), (512, 11008, 4096)),
     Entry("q8_matvec", partial(quantised_matvec, bits=8), (16384, 2048), (32768, 4096)),
     Entry("gemv", gemv, (32768, 768), (131072, 1024)),
