@@ -10,6 +10,7 @@
 #include "abi/arguments.h"
 #include "abi/stray_write.h"
 #include "galvan/signature.h"
+#include "model/launch.h"
 
 namespace galvan {
 
@@ -63,6 +64,10 @@ struct CompiledKernel {
   /// The kernel uses SIMD functions, lane or simdgroup numbers, or threadgroup memory. If not, a device may
   /// deal threads to lanes as it likes.
   bool observes_simdgroups = true;
+  /// The back end would make use of `TileFacts`.
+  bool can_grow_tiles = false;
+  /// The launch must have so many times fewer groups.
+  Fusion fusion = no_fusion;
   /// WGSL: for each parameter, how the code declares the storage buffer at that parameter's binding.
   std::vector<BindingAccess> bindings;
   /// Code that meets a stray write reports its position here.

@@ -211,6 +211,14 @@ class Device {
   virtual std::unique_ptr<Queue> adopt_cuda_stream(void* /*stream*/) { return nullptr; }
 };
 
+struct TileLimits {
+  /// A smaller launch is not worth another compilation.
+  std::uint32_t fewest_groups = 0;
+  /// So many keep the device busy.
+  std::uint32_t busy_groups = 0;
+  std::uint32_t threadgroup_bytes = 0;
+};
+
 /// Runs the code that Galvan generates.
 class CodeDevice : public Device {
  public:
@@ -218,6 +226,8 @@ class CodeDevice : public Device {
   /// Of the facts that hold for a launch of `kernel`, those that this device's code makes use of.
   virtual LaunchFacts useful_facts(const CompiledKernel& kernel, const Geometry& geometry,
                                    const LaunchFacts& facts) const = 0;
+  /// None if its code makes no use of `TileFacts`.
+  virtual std::optional<TileLimits> tile_limits() const { return std::nullopt; }
   virtual std::unique_ptr<Program> load(const CompiledKernel& kernel, const LaunchFacts& facts) = 0;
 };
 

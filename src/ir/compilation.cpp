@@ -101,6 +101,9 @@ void Compilation::carry(Notes& notes) {
   notes("inline_arguments", facts.inline_arguments);
   notes("narrow_row", facts.narrow_row);
   notes("forms", facts.forms);
+  notes("tiling", facts.tiling);
+  notes("fusion", compiled.fusion);
+  notes("can_grow_tiles", compiled.can_grow_tiles);
   notes("retargeted", is_retargeted_);
   notes("pieces", pieces);
   notes("static_threadgroup_bytes", compiled.static_threadgroup_bytes);

@@ -10,6 +10,7 @@
 #include "abi/compiled_kernel.h"
 #include "ir/kernel.h"
 #include "ir/pass_runner.h"
+#include "ir/tiling/budget.h"
 #include "model/launch.h"
 
 namespace galvan::ir {
@@ -51,6 +52,9 @@ class Compilation {
   PassRunner& llvm_passes();
   void retarget();
   bool is_retargeted() const { return is_retargeted_; }
+
+  /// For the passes of ir/tiling.
+  virtual tiling::Budget tile_budget() const { return {}; }
 
   /// Hands `notes` all that passes read besides the module, to be printed or read back.
   virtual void carry(Notes& notes);

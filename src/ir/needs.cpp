@@ -85,6 +85,9 @@ const Need scalar_accesses = {"loads and stores of scalars only",
 const Need split_addresses = {"split addresses",
                               [](const Compilation& c) { return find_in_entry(c, has_unsplit_address); }};
 
+const Need tile_facts = {"the launch's facts for tiling",
+                         [](const Compilation& c) { return entry_unless(c, c.facts.tiling.has_value()); }};
+
 const Need target_machine = {"a target that LLVM compiles for",
                              [](const Compilation& c) { return entry_unless(c, c.machine != nullptr); }};
 

@@ -22,6 +22,7 @@ extern const Need scalar_accesses;
 extern const Need split_addresses;
 extern const Need target_machine;
 extern const Need retargeted;
+extern const Need tile_facts;
 
 /// The entry's first instruction that `is_breach` holds for, or null.
 template <class Predicate>

@@ -5,6 +5,14 @@
 #include "ir/matrix/unfold.h"
 #include "ir/needs.h"
 #include "ir/prepare.h"
+#include "ir/tiling/fuse_groups.h"
+#include "ir/tiling/group_shape.h"
+#include "ir/tiling/merge_iterations.h"
+#include "ir/tiling/pad_variables.h"
+#include "ir/tiling/shared_loops.h"
+#include "ir/tiling/split_variables.h"
+#include "ir/tiling/stage_factors.h"
+#include "ir/tiling/uneven_loops.h"
 #include "ir/transforms/alias_scopes.h"
 #include "ir/transforms/arithmetic_rules.h"
 #include "ir/transforms/block_moves.h"
@@ -34,6 +42,10 @@ bool stops_stray_writes(const Compilation& c) {
   return c.target.architecture == Architecture::cpu || c.target.architecture == Architecture::ptx;
 }
 
+TileFacts tile_facts(const Compilation& c) {
+  return c.facts.tiling.value_or(TileFacts{});
+}
+
 /// None of these passes copies a block into one of its predecessors, as jump threading and unswitching do.
 void optimize(Compilation& c) {
   const auto simplify = [&] {
@@ -47,6 +59,7 @@ void optimize(Compilation& c) {
     c.run("keep-spin-loops-unrotated");
     const std::size_t before = c.entry().getInstructionCount();
     c.run("loop-mssa(licm<no-allowspeculation>,loop-rotate,licm<allowspeculation>)");
+    c.run({"count-shared-loops", grows_tiles});
     c.run("limit-unroll-hints");
     c.run("loop-unroll<O3;no-partial;no-runtime;no-peeling;no-profile-peeling>");
     simplify();
@@ -69,6 +82,7 @@ Steps preparation(Step::Condition unrolls_for_registers) {
       {"unroll-recursion", stops_stray_writes},
       "share-calls",
       "inline-calls",
+      {"specialize-groups", grows_tiles},
       "optimize",
       {"unroll-for-registers", unrolls_for_registers},
       "keep-releases-in-spin-loops",
@@ -77,6 +91,10 @@ Steps preparation(Step::Condition unrolls_for_registers) {
       "refuse-leftovers",
       "confine-private-accesses",
   };
+}
+
+bool grows_tiles(const Compilation& compilation) {
+  return compilation.facts.tiling.has_value();
 }
 
 Passes shared_passes() {
@@ -167,6 +185,48 @@ Passes shared_passes() {
        "Leaves matrices only where a product, a load or a store needs them",
        {},
        [](llvm::Function& function) { matrix::unfold_conversions(function); }},
+      {"specialize-groups",
+       "Makes constants of the sizes of the group and of its memory",
+       {need::inlined, need::own_parameters, need::tile_facts},
+       [](Compilation& c) { tiling::specialize_groups(c.kernel, tile_facts(c)); }},
+      {"count-shared-loops",
+       "Gives a constant count to a loop that shares out a tile evenly among a group's threads",
+       {need::inlined, need::tile_facts},
+       [](Compilation& c) { tiling::count_shared_loops(c.entry(), tile_facts(c)); }},
+      {"stage-factors",
+       "Brings the factors that a loop takes straight from buffers through threadgroup memory",
+       {need::inlined, need::own_parameters, need::canonical_control_flow, need::tile_facts},
+       [](Compilation& c) {
+         if (c.facts.small_buffers) tiling::stage_factors(c.entry(), tile_facts(c), c.tile_budget());
+       }},
+      {"split-uneven-loops",
+       "Gives a loop whose count differs between groups a copy for the iterations that not all have",
+       {need::inlined, need::own_parameters, need::canonical_control_flow, need::tile_facts},
+       [](Compilation& c) {
+         if (tile_facts(c).most_fused > 1) tiling::split_uneven_loops(c.kernel, c.facts.inline_arguments);
+       }},
+      {"split-variables",
+       "Gives each tile in threadgroup memory a variable of its own",
+       {need::inlined, need::canonical_control_flow, need::tile_facts},
+       [](Compilation& c) { tiling::split_variables(c.entry(), tile_facts(c), c.tile_budget()); }},
+      {"pad-variables",
+       "Puts gaps into threadgroup memory, so that lanes meet in fewer banks",
+       {need::inlined, need::canonical_control_flow, need::tile_facts},
+       [](Compilation& c) { tiling::pad_variables(c.entry(), tile_facts(c), c.tile_budget()); }},
+      {"fuse-groups",
+       "Has a group do the work of its neighbours too, and what they share only once",
+       {need::inlined, need::own_parameters, need::canonical_control_flow, need::tile_facts},
+       [](Compilation& c) {
+         c.compiled.fusion =
+             tiling::fuse_groups(c.kernel, tile_facts(c), c.facts.inline_arguments, c.tile_budget());
+       }},
+      {"merge-iterations",
+       "Fills the tiles of several iterations at once, in whole cache lines",
+       {need::inlined, need::canonical_control_flow, need::tile_facts},
+       [](Compilation& c) {
+         tiling::merge_iterations(c.entry(), tile_facts(c), c.facts.lanes_in_one_row, c.tile_budget(),
+                                  c.llvm_passes());
+       }},
       {"retarget",
        "Gives the module the triple and the data layout of the target",
        {need::target_machine},

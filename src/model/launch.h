@@ -5,6 +5,7 @@
 #include <compare>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "galvan/limits.h"
@@ -56,6 +57,27 @@ struct PipelineShape {
   auto operator<=>(const PipelineShape&) const = default;
 };
 
+/// How many neighbouring groups along x and y run as one.
+using Fusion = std::array<std::uint32_t, 2>;
+inline constexpr Fusion no_fusion = {1, 1};
+
+/// What lets a back end multiply larger tiles than the kernel was written for. The groups are whole, and so
+/// are their simdgroups.
+struct TileFacts {
+  Extent group_size = {simdgroup_width, 1, 1};
+  /// Of each threadgroup parameter.
+  std::vector<std::uint32_t> parameter_bytes;
+  /// Powers of two: those that divide the grid's groups, and how many groups can fuse with the device still
+  /// busy.
+  Fusion divisors = no_fusion;
+  std::uint32_t most_fused = 1;
+  /// The threadgroup memory that the code may use.
+  std::uint32_t most_bytes = max_threadgroup_bytes;
+
+  std::uint32_t threads() const { return group_size[0] * group_size[1] * group_size[2]; }
+  auto operator<=>(const TileFacts&) const = default;
+};
+
 /// What generated code may take for granted. A kernel is compiled once for each combination that its launches
 /// meet; all false is right for any launch.
 struct LaunchFacts {
@@ -80,6 +102,8 @@ struct LaunchFacts {
   /// The format of each texture and the modes of each sampler, as in abi/textures.h. Empty if they may be
   /// any.
   std::vector<std::uint32_t> forms;
+  /// With these, the code's static threadgroup memory includes that of its parameters.
+  std::optional<TileFacts> tiling;
 
   auto operator<=>(const LaunchFacts&) const = default;
 };

@@ -175,7 +175,8 @@ TEST(PtxMemory, PrefetchesFurtherAheadForThreadsThatLoadLittle) {
 TEST(PtxMemory, LoadsARoundEarlyOnlyWhatTheLoopCannotChange) {
   // Once before the loop, and once in it for the next round.
   EXPECT_EQ(count(ptx_of(staging_loop("y[i + t]")), "ld.global"), 2);
-  EXPECT_EQ(count(ptx_of(staging_loop("x[i + t]")), "ld.global"), 1);
+  EXPECT_EQ(count(ptx_of(staging_loop("x[i + t]")), "ld.global"), 2);
+  EXPECT_EQ(count(ptx_of(staging_loop("x[i + t]; x[i + t + 65] = sum")), "ld.global"), 1);
   EXPECT_EQ(count(ptx_of(staging_loop("y[uint(sum)]")), "ld.global"), 1);
 }
 

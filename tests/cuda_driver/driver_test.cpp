@@ -111,6 +111,7 @@ class CudaDriver : public testing::Test {
   void SetUp() override {
     state().launches.clear();
     state().registers = 32;
+    state().registers_without_spills = 0;
     stand_in::contexts() = {this};
   }
   /// The caller's own context is back.
@@ -294,6 +295,61 @@ TEST_F(CudaDriver, BoundsRegistersOnlyForGroupsThatNeedIt) {
   EXPECT_EQ(state().launches[0].register_bound, 0);
   EXPECT_EQ(state().launches[1].register_bound, 96);
   EXPECT_EQ(state().launches[2].register_bound, 64);
+}
+
+TEST_F(CudaDriver, GivesUpAFewRegistersForASecondGroupUnlessThatSpills) {
+  state().registers = 40;
+  for (const unsigned fewest : {32, 36}) {
+    state().registers_without_spills = fewest;
+    queue.dispatch_threadgroups(compile(store_kernel), {out, 1}, 1, 1024);
+  }
+  ASSERT_EQ(state().launches.size(), 2);
+  EXPECT_EQ(state().launches[0].register_bound, 32);
+  EXPECT_EQ(state().launches[1].register_bound, 0);
+}
+
+TEST_F(CudaDriver, StartsEarlyOnlyCodeForBuffersThatOverlap) {
+  const Pipeline pipeline =
+      compile("kernel void k(device int* to, device const int* from) { *to = from[1]; }");
+  queue.dispatch_threads(pipeline, {out.slice(0, 4), out.slice(16, 8)}, 1, 1);
+  queue.dispatch_threads(pipeline, {out, out}, 1, 1);
+  ASSERT_EQ(state().launches.size(), 2);
+  EXPECT_FALSE(state().launches[0].starts_early);
+  EXPECT_TRUE(state().launches[1].starts_early);
+}
+
+TEST_F(CudaDriver, FusesGroupsAsFarAsTheGridDividesAndKeepsTheGpuBusy) {
+  const Pipeline pipeline = compile(R"(
+    #include <metal_stdlib>
+    using namespace metal;
+    kernel void k(device float* out, device const half* in, constant uint& steps,
+                  uint2 group [[threadgroup_position_in_grid]], uint lane [[thread_index_in_simdgroup]]) {
+      threadgroup half left[4096], right[4096];
+      simdgroup_float8x8 sum(0);
+      for (uint step = 0; step < steps; ++step) {
+        threadgroup_barrier(mem_flags::mem_threadgroup);
+        for (uint i = 0; i < 2; ++i) {
+          left[i * 4064 + lane] = in[(group.y * steps + step) * 64 + i * 32 + lane];
+          right[i * 4064 + lane] = in[(group.x * steps + step) * 64 + i * 32 + lane];
+        }
+        threadgroup_barrier(mem_flags::mem_threadgroup);
+        simdgroup_half8x8 a, b;
+        simdgroup_load(a, left + step % 2 * 4032);
+        simdgroup_load(b, right + step % 2 * 4032);
+        simdgroup_multiply_accumulate(sum, a, b, sum);
+      }
+      simdgroup_store(sum, out + (group.y * 64 + group.x) * 64);
+    })");
+  // The stand-in has 100 multiprocessors.
+  for (const Size groups : {Size{64, 64}, Size{63, 8}, Size{16, 8}, Size{4, 4}})
+    queue.dispatch_threadgroups(pipeline, {out.slice(0, 4), out.slice(16, 8), 1}, groups, 32);
+  ASSERT_EQ(state().launches.size(), 4);
+  EXPECT_EQ(state().launches[0].grid, (Triple{16, 16, 1}));
+  EXPECT_GE(state().launches[0].shared_bytes, 8 * 8192);
+  EXPECT_EQ(state().launches[1].grid, (Triple{63, 2, 1}));
+  EXPECT_EQ(state().launches[2].grid, (Triple{16, 8, 1}));
+  EXPECT_EQ(state().launches[3].grid, (Triple{4, 4, 1}));
+  EXPECT_EQ(state().launches[3].shared_bytes, 2 * 8192);
 }
 
 TEST_F(CudaDriver, AsksForStaticAndLaunchSizedThreadgroupMemory) {

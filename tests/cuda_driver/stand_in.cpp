@@ -24,11 +24,14 @@ struct Module {
   std::size_t parameter_bytes;
   std::size_t name_hash;
 
-  unsigned max_threads() const {
-    const unsigned registers =
-        register_bound != 0 ? std::min(register_bound, state().registers) : state().registers;
-    return std::min(1024U, 16384 / (32 * registers) * 128);
+  unsigned shared_limit = 48 << 10;
+  bool waits_by_itself = false;
+
+  unsigned registers() const {
+    return register_bound != 0 ? std::min(register_bound, state().registers) : state().registers;
   }
+  unsigned max_threads() const { return std::min(1024U, 16384 / (32 * registers()) * 128); }
+  unsigned local_bytes() const { return registers() < state().registers_without_spills ? 8 : 0; }
 };
 
 bool lacks_context() {
@@ -82,7 +85,7 @@ struct LaunchConfig {
   std::array<unsigned, 3> grid, block;
   unsigned shared_bytes;
   void* stream;
-  void* attributes;
+  const int* attributes;
   unsigned attribute_count;
 };
 struct KernelNode {
@@ -109,6 +112,7 @@ struct MemcpyNode {
 int check(const KernelNode& node) {
   if (status() != 0) return status();
   if (node.grid[1] > 65535 || node.grid[2] > 65535 || node.block[2] > 64) return invalid_value;
+  if (node.shared_bytes > node.module->shared_limit) return invalid_value;
   return node.block[0] * node.block[1] * node.block[2] > node.module->max_threads() ? out_of_resources : 0;
 }
 
@@ -177,6 +181,7 @@ int cuDeviceGetName(char* name, int capacity, int) { std::strncpy(name, "Stand-i
 int cuDeviceGetUuid_v2(std::uint8_t* bytes, int) { std::iota(bytes, bytes + 16, 0); return 0; }
 int cuDeviceTotalMem_v2(std::size_t* bytes, int) { return give(bytes, std::size_t{8} << 30); }
 int cuDeviceGetAttribute(int* value, int attribute, int) {
+  if (attribute == 81) return give(value, 228 << 10);
   if (attribute == 16 || attribute == 39) return give(value, attribute == 16 ? 100 : 2048);
   return give(value, attribute == 75 ? state().capability / 10 : state().capability % 10);
 }
@@ -226,8 +231,17 @@ int cuGraphDestroy(Graph* graph) { return destroy_graph(graph); }
 int cuGraphExecDestroy(Graph* executable) { return destroy_graph(executable); }
 
 int cuModuleUnload(void* module) { return release(module); }
-int cuFuncGetAttribute(unsigned* value, int, const Module* module) { return give(value, module->max_threads()); }
 // clang-format on
+
+int cuFuncGetAttribute(unsigned* value, int attribute, const Module* module) {
+  return give(value, attribute == 0   ? module->max_threads()
+                     : attribute == 3 ? module->local_bytes()
+                                      : module->registers());
+}
+
+int cuFuncSetAttribute(Module* module, int attribute, unsigned value) {
+  return attribute == 8 ? give(&module->shared_limit, value) : invalid_value;
+}
 
 int cuModuleLoadDataEx(void** module, const char* ptx, unsigned count, const int* options,
                        const std::uintptr_t* values) {
@@ -239,7 +253,8 @@ int cuModuleLoadDataEx(void** module, const char* ptx, unsigned count, const int
   *static_cast<Module*>(*module) = {
       .register_bound = bound == options + count ? 0 : static_cast<unsigned>(values[bound - options]),
       .parameter_bytes = block ? std::strtoul(block + std::strlen("_param_0["), nullptr, 10) : 0,
-      .name_hash = std::hash<std::string_view>()(name.substr(0, name.find('(')))};
+      .name_hash = std::hash<std::string_view>()(name.substr(0, name.find('('))),
+      .waits_by_itself = std::strstr(ptx, "griddepcontrol.wait") != nullptr};
   return 0;
 }
 
@@ -250,10 +265,13 @@ int cuModuleGetFunction(void** function, void* module, const char* name) {
 }
 
 int cuLaunchKernelEx(const LaunchConfig* config, const Module* module, std::byte** parameters, void**) {
-  if (config->attribute_count != 0) return invalid_value;
+  // The only attribute is the one that lets a kernel start early, which would be a race in any other.
+  const bool starts_early = config->attribute_count != 0;
+  if (starts_early && (config->attributes[0] != 6 || config->attributes[2] != 1 || !module->waits_by_itself))
+    return invalid_value;
   const KernelNode node{module, config->grid, config->block, config->shared_bytes, parameters};
   if (const int result = check(node)) return result;
-  state().launches.push_back(launch_of(node));
+  state().launches.emplace_back(launch_of(node)).starts_early = starts_early;
   return 0;
 }
 

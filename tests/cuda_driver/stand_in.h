@@ -14,6 +14,7 @@ struct Launch {
   /// What the kernel was assembled with, or 0.
   unsigned register_bound;
   std::vector<std::byte> parameters;
+  bool starts_early = false;
 };
 
 struct State {
@@ -22,6 +23,7 @@ struct State {
   int capability = 90;
   /// The registers that a kernel takes when it has no bound.
   unsigned registers = 32;
+  unsigned registers_without_spills = 0;
   /// Less than the device reports, as when another process has the rest.
   std::size_t free_memory = 1 << 30;
   /// What every call that needs a context returns from now on.

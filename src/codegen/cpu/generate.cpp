@@ -55,6 +55,11 @@ struct Compilation final : ir::Compilation {
     notes("untimed_work", untimed_work);
   }
 
+  ir::tiling::Budget tile_budget() const override {
+    // Sums wait in the frame, which must stay in the cache. Addresses are compared in 16 bits.
+    return {.sum_bytes = 640, .register_bytes = 1200, .threadgroup_bytes = max_threadgroup_bytes};
+  }
+
   llvm::GlobalVariable& threadgroup_memory() const {
     return stand_in(module(), "galvan.threadgroup_memory", ir::threadgroup_space);
   }
@@ -89,6 +94,15 @@ ir::Steps order() {
       "cpu-insert-yields",
       "scalarizer<load-store>",
       "simplify-accesses",
+      {"canonicalize-control-flow", ir::grows_tiles},
+      {"stage-factors", ir::grows_tiles},
+      {"split-uneven-loops", ir::grows_tiles},
+      {"canonicalize-control-flow", ir::grows_tiles},
+      {"split-variables", ir::grows_tiles},
+      {"fuse-groups", ir::grows_tiles},
+      {"canonicalize-control-flow", ir::grows_tiles},
+      {"merge-iterations", ir::grows_tiles},
+      {"early-cse,adce", ir::grows_tiles},
       "guard-writes",
       "cpu-place-threadgroup-variables",
       "cpu-derive-positions",
@@ -148,6 +162,7 @@ const ir::Need no_pauses = {"no barrier or yield left",
 
 void place_threadgroup_variables(Compilation& c) {
   c.compiled.static_threadgroup_bytes = ir::place_threadgroup_variables(c.kernel, c.threadgroup_memory());
+  c.compiled.can_grow_tiles = ir::uses(c.entry(), ir::Primitive::matrix_product);
   const auto is_shared = [](const Parameter& parameter) {
     return parameter.space == AddressSpace::threadgroup;
   };

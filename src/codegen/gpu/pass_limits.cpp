@@ -16,6 +16,7 @@ struct Size {
   std::size_t halves = 0;
   /// The most in one block.
   std::size_t stores = 0;
+  std::size_t phis = 0;
 };
 
 struct Limit {
@@ -36,6 +37,8 @@ constexpr std::array limits = {
     Limit{"SLPVectorizerPass", &Size::halves, 2048},
     Limit{"DSEPass", &Size::stores, 128},
     Limit{"AMDGPUPromoteKernelArgumentsPass", &Size::stores, 128},
+    // This one gives each access a pointer of its own, for which such a loop has no registers left.
+    Limit{"Loop Strength Reduction", &Size::phis, 96},
 };
 
 Size size_of(const llvm::Function& function) {
@@ -45,6 +48,7 @@ Size size_of(const llvm::Function& function) {
     size.halves +=
         llvm::count_if(block, [](const llvm::Instruction& each) { return each.getType()->is16bitFPTy(); });
     size.stores = std::max<std::size_t>(size.stores, llvm::count_if(block, llvm::IsaPred<llvm::StoreInst>));
+    size.phis = std::max<std::size_t>(size.phis, llvm::range_size(block.phis()));
   }
   return size;
 }

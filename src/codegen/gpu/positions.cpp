@@ -4,6 +4,7 @@
 #include <llvm/IR/MDBuilder.h>
 
 #include <array>
+#include <bit>
 #include <cstddef>
 
 #include "codegen/gpu/launch_values.h"
@@ -26,6 +27,10 @@ class Positions {
     read_geometry(hardware, facts);
     Triple in_block;
     for (unsigned axis = 0; axis < 3; ++axis) in_block[axis] = hardware.thread_in_block(builder, axis);
+    for (unsigned axis = 0; facts.tiling && axis < 3; ++axis) {
+      // The mask changes nothing, but shows LLVM the range.
+      in_block[axis] = builder.CreateAnd(in_block[axis], std::bit_ceil(facts.tiling->group_size[axis]) - 1);
+    }
     if (groups_are_one_row) {
       in_block[1] = in_block[2] = builder.getInt32(0);
       size_[1] = size_[2] = dispatch_size_[1] = dispatch_size_[2] = builder.getInt32(1);
@@ -80,8 +85,10 @@ class Positions {
     llvm::MDNode* size_range =
         llvm::MDBuilder(builder_.getContext()).createRange({32, 1}, {32, max_threads_per_group + 1});
     for (unsigned axis = 0; axis < 3; ++axis) {
-      llvm::LoadInst* size = read_header(builder_, offsetof(LaunchHeader, geometry.group_size), axis);
-      size->setMetadata(llvm::LLVMContext::MD_range, size_range);
+      llvm::LoadInst* given = read_header(builder_, offsetof(LaunchHeader, geometry.group_size), axis);
+      given->setMetadata(llvm::LLVMContext::MD_range, size_range);
+      Value* size =
+          facts.tiling ? builder_.getInt32(facts.tiling->group_size[axis]) : static_cast<Value*>(given);
       size_[axis] = dispatch_size_[axis] = size;
       threads_[axis] = read_header(builder_, offsetof(LaunchHeader, geometry.threads), axis);
       groups_[axis] = read_header(builder_, offsetof(LaunchHeader, geometry.groups), axis);

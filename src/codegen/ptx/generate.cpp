@@ -1,5 +1,6 @@
 #include "codegen/ptx/generate.h"
 
+#include <fmt/ranges.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Target/TargetMachine.h>
 
@@ -10,12 +11,19 @@
 #include "codegen/gpu/positions.h"
 #include "codegen/ptx/arithmetic.h"
 #include "codegen/ptx/assembler_faults.h"
+#include "codegen/ptx/early_start.h"
+#include "codegen/ptx/integer_sums.h"
 #include "codegen/ptx/matrix/matrix_products.h"
 #include "codegen/ptx/matrix/tile_reader.h"
+#include "codegen/ptx/memory/patches.h"
 #include "codegen/ptx/memory/pipelining.h"
+#include "codegen/ptx/memory/short_rows.h"
 #include "codegen/ptx/memory/stray_writes.h"
+#include "codegen/ptx/memory/streams.h"
 #include "codegen/ptx/memory/wide_accesses.h"
+#include "codegen/ptx/memory/windows.h"
 #include "codegen/ptx/warp.h"
+#include "codegen/ptx/warp_barriers.h"
 #include "ir/analysis/used_primitives.h"
 #include "ir/machine.h"
 #include "ir/needs.h"
@@ -63,6 +71,10 @@ struct Compilation final : gpu::Compilation {
     notes("lanes_in_matrix_order", lanes_in_matrix_order);
   }
 
+  ir::tiling::Budget tile_budget() const override {
+    return facts.tiling ? ptx::tile_budget(*facts.tiling) : ir::tiling::Budget{};
+  }
+
   Warp warp() const { return {capability, lanes_in_matrix_order}; }
 
   const unsigned capability = capability_of(target);
@@ -80,6 +92,16 @@ ir::Steps order() {
       "infer-address-spaces",
       "expand-short-block-moves",
       "gpu-mark-read-only-loads",
+      {"canonicalize-control-flow", ir::grows_tiles},
+      {"stage-factors", ir::grows_tiles},
+      {"split-uneven-loops", ir::grows_tiles},
+      {"canonicalize-control-flow", ir::grows_tiles},
+      {"split-variables", ir::grows_tiles},
+      {"pad-variables", ir::grows_tiles},
+      {"fuse-groups", ir::grows_tiles},
+      {"canonicalize-control-flow", ir::grows_tiles},
+      {"merge-iterations", ir::grows_tiles},
+      {"early-cse,adce", ir::grows_tiles},
       "gpu-pin-acquires",
       "gpu-pin-releases",
       "gpu-bind-arguments",
@@ -93,17 +115,26 @@ ir::Steps order() {
       "gpu-avoid-double-rounding",
       "gpu-narrow-atomic-scopes",
       "gpu-fence-ordered-updates",
+      "loop-simplify",
+      "ptx-gather-short-rows",
 
       "gpu-optimize",
       {"ptx-merge-products", reorders_lanes},
       "ptx-lower-matrices",
+      "ptx-drop-warp-barriers",
+      "ptx-scale-integer-sums",
+      "loop-simplify,lcssa",
+      "ptx-unroll-streams",
       "ptx-pipeline-into-cache",
       "early-cse,instcombine<no-verify-fixpoint>",
       {"loop-mssa(licm<allowspeculation>)", reorders_lanes},
+      "ptx-deal-patches",
       "ptx-align-accesses",
+      "ptx-load-windows",
       "ptx-avoid-assembler-faults",
       "ptx-pipeline-into-registers",
 
+      "ptx-wait-for-earlier-kernel",
       "ptx-stop-stray-writes",
       "order-long-blocks",
       "flatten-line-tables",
@@ -120,6 +151,8 @@ ir::Passes passes() {
          c.entry().addParamAttr(0, llvm::Attribute::get(*c.kernel.context, "nvvm.grid_constant"));
          c.lanes_in_matrix_order = ir::uses(c.entry(), ir::Primitive::matrix_product) &&
                                    c.facts.full_simdgroups && c.capability >= 80;
+         if (!c.facts.tiling) return;
+         c.entry().addFnAttr("nvvm.reqntid", fmt::format("{}", fmt::join(c.facts.tiling->group_size, ",")));
        }},
       {"ptx-fold-conversions",
        "Keeps matrices whole, and finds the tiles that they load from threadgroup memory",
@@ -143,6 +176,14 @@ ir::Passes passes() {
        "Lowers native maths, and the conversions that one instruction can do",
        {},
        lower_arithmetic},
+      {"ptx-gather-short-rows",
+       "Moves the accesses of a short loop along a thread's own elements out of it",
+       {},
+       gather_short_rows},
+      {"ptx-unroll-streams",
+       "Starts the loads of several iterations of a loop that only reads at once",
+       {},
+       unroll_streams},
       {"ptx-merge-products",
        "Merges 8x8x8 products into the shapes of the tensor cores",
        {},
@@ -150,15 +191,35 @@ ir::Passes passes() {
       {"ptx-lower-matrices",
        "Lowers products to the tensor cores, or to fused multiply-adds",
        {},
-       [](Compilation& c) { lower_matrices(c.entry(), c.warp()); }},
+       [](Compilation& c) { c.compiled.can_grow_tiles = lower_matrices(c.entry(), c.warp()); }},
+      {"ptx-drop-warp-barriers",
+       "Drops a warp's barriers that order no access",
+       {gpu::bound_arguments},
+       drop_warp_barriers},
       {"ptx-pipeline-into-cache",
        "Asks the L2 cache for what a later group or iteration will load",
        {gpu::bound_arguments},
-       pipeline_into_cache},
+       [](Compilation& c) {
+         if (!c.facts.tiling) pipeline_into_cache(c.entry());
+       }},
       {"ptx-align-accesses",
        "Works out how loads and stores are really aligned",
        {gpu::bound_arguments, need::retargeted},
        align_neighbouring_accesses},
+      {"ptx-scale-integer-sums",
+       "Sums halves times small integers without converting those",
+       {},
+       scale_integer_sums},
+      {"ptx-deal-patches",
+       "Gives each warp a patch of the group, where a row of it would touch a column of memory",
+       {gpu::bound_arguments, need::retargeted},
+       [](Compilation& c) {
+         if (!c.compiled.observes_simdgroups) deal_patches(c.entry());
+       }},
+      {"ptx-load-windows",
+       "Takes a long run of unaligned loads from the vectors around it",
+       {need::retargeted},
+       load_windows},
       {"ptx-avoid-assembler-faults",
        "Rewrites what NVIDIA's assembler is known to get wrong",
        {},
@@ -166,7 +227,13 @@ ir::Passes passes() {
       {"ptx-pipeline-into-registers",
        "Starts the loads of a loop with a barrier one iteration early",
        {gpu::bound_arguments, need::retargeted},
-       pipeline_into_registers},
+       [](Compilation& c) { pipeline_into_registers(c.entry(), c.llvm_passes(), ir::grows_tiles(c)); }},
+      {"ptx-wait-for-earlier-kernel",
+       "Lets the kernel be launched while the one before it runs",
+       {gpu::bound_arguments},
+       [](Compilation& c) {
+         if (starts_early(c.capability, c.facts)) wait_for_earlier_kernel(c.entry());
+       }},
       {"ptx-stop-stray-writes",
        "Ends a thread before it writes outside its buffer or variable",
        {gpu::bound_arguments, need::retargeted},
@@ -183,8 +250,10 @@ void emit(Compilation& c) {
 }  // namespace
 
 const ir::BackEnd& back_end() {
-  static const ir::BackEnd ptx = {ir::join({gpu::shared_passes(), passes()}),
-                                  ir::join({ir::preparation(), order()}), ir::start<Compilation>, emit};
+  static const ir::BackEnd ptx = {
+      ir::join({gpu::shared_passes(), passes()}),
+      ir::join({ir::Steps{"gpu-trust-only-elements-in-copies"}, ir::preparation(), order()}),
+      ir::start<Compilation>, emit};
   return ptx;
 }
 

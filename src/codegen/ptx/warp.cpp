@@ -116,4 +116,9 @@ bool is_threadgroup_barrier(const llvm::Instruction& instruction) {
   return call && call->getIntrinsicID() == intrinsic::nvvm_barrier_cta_sync_all;
 }
 
+bool is_warp_barrier(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+  return call && call->getIntrinsicID() == intrinsic::nvvm_bar_warp_sync;
+}
+
 }  // namespace galvan::ptx

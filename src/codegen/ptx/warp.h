@@ -49,5 +49,7 @@ class Warp final : public gpu::Hardware {
 
 /// Whether it is what `Warp::threadgroup_barrier` builds.
 bool is_threadgroup_barrier(const llvm::Instruction& instruction);
+/// And what `Warp::synchronize` builds.
+bool is_warp_barrier(const llvm::Instruction& instruction);
 
 }  // namespace galvan::ptx

@@ -7,6 +7,7 @@
 #include "drivers/cpu/memory.h"
 #include "drivers/cpu/program.h"
 #include "drivers/cpu/queue.h"
+#include "drivers/cpu/thread_pool.h"
 
 namespace galvan::driver::cpu {
 namespace {
@@ -49,6 +50,13 @@ class Processor final : public CodeDevice {
                                  ? width % simdgroup_width == 0 && geometry.threads[0] % simdgroup_width == 0
                                  : facts.whole_groups && width * height * depth % simdgroup_width == 0;
     return useful;
+  }
+
+  std::optional<TileLimits> tile_limits() const override {
+    // Each thread needs several groups, for all to end at about the same time.
+    return TileLimits{.fewest_groups = 128,
+                      .busy_groups = 4 * ThreadPool::instance().size(),
+                      .threadgroup_bytes = max_threadgroup_bytes};
   }
 
   std::unique_ptr<Memory> allocate(std::size_t size, bool /*host_visible*/) override {

@@ -42,6 +42,7 @@ void bind_rest(const SharedLibrary& library, Api& api) {
   library.bind(api.module_unload, "cuModuleUnload");
   library.bind(api.module_get_function, "cuModuleGetFunction");
   library.bind(api.func_get_attribute, "cuFuncGetAttribute");
+  library.bind(api.func_set_attribute, "cuFuncSetAttribute");
   library.bind(api.launch_kernel_ex, "cuLaunchKernelEx");
   library.bind(api.stream_create, "cuStreamCreate");
   library.bind(api.stream_destroy, "cuStreamDestroy_v2");

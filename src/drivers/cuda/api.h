@@ -26,9 +26,15 @@ enum class DeviceAttribute : int {
   multiprocessors = 16,
   threads_per_multiprocessor = 39,
   capability_major = 75,
-  capability_minor = 76
+  capability_minor = 76,
+  shared_memory_per_multiprocessor = 81
 };
-enum class FunctionAttribute : int { max_threads_per_block = 0 };
+enum class FunctionAttribute : int {
+  max_threads_per_block = 0,
+  local_bytes = 3,
+  registers = 4,
+  max_dynamic_shared_bytes = 8
+};
 enum class JitOption : int { max_registers = 0, error_log = 5, error_log_size = 6, line_info = 13 };
 
 /// CUDA_MEMSET_NODE_PARAMS, for one row of bytes.
@@ -86,6 +92,7 @@ struct Api final : gpu::Api {
   Result (*module_load_data_ex)(ModuleHandle* module, const void* image, unsigned option_count,
                                 JitOption* options, void** values);
   Result (*func_get_attribute)(int* value, FunctionAttribute attribute, FunctionHandle function);
+  Result (*func_set_attribute)(FunctionHandle function, FunctionAttribute attribute, int value);
 
   Result (*graph_create)(GraphHandle* graph, unsigned flags);
   Result (*graph_destroy)(GraphHandle graph);

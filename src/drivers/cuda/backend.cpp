@@ -53,6 +53,16 @@ DeviceInfo describe_device(const Api& api, int device, int capability) {
           .max_buffer_bytes = memory};
 }
 
+// Two groups share a multiprocessor, and the driver keeps some memory for each.
+TileLimits tile_limits_of(const Api& api, int device) {
+  constexpr std::uint32_t reserved_bytes = 1024;
+  const std::uint32_t multiprocessors = attribute(api, device, DeviceAttribute::multiprocessors);
+  const std::uint32_t bytes = attribute(api, device, DeviceAttribute::shared_memory_per_multiprocessor);
+  return {.fewest_groups = multiprocessors / 4,
+          .busy_groups = multiprocessors,
+          .threadgroup_bytes = bytes / 2 - reserved_bytes};
+}
+
 // The driver's compiler is a library of its own, which containers often lack, and it can be switched off.
 void require_compiler(const Context& context) {
   constexpr const char* empty_kernel =
@@ -69,11 +79,15 @@ void require_compiler(const Context& context) {
 
 class Gpu final : public gpu::StreamDevice {
  public:
-  Gpu(DeviceInfo info, Target target, SharedContext context)
-      : StreamDevice(std::move(info), std::move(target), context), context_(std::move(context)) {}
+  Gpu(DeviceInfo info, unsigned generation, SharedContext context, TileLimits tile_limits)
+      : StreamDevice(std::move(info), {Architecture::ptx, fmt::format("sm_{}", generation)}, context),
+        context_(std::move(context)),
+        generation_(generation),
+        tile_limits_(tile_limits) {}
 
+  std::optional<TileLimits> tile_limits() const override { return tile_limits_; }
   std::unique_ptr<Program> load(const CompiledKernel& kernel, const LaunchFacts& facts) override {
-    return std::make_unique<PtxProgram>(context_, kernel, facts);
+    return std::make_unique<PtxProgram>(context_, kernel, facts, generation_);
   }
   std::unique_ptr<Sequence> prepare(std::span<const Command> commands) override {
     return std::make_unique<Graph>(context_, commands, reports());
@@ -81,6 +95,8 @@ class Gpu final : public gpu::StreamDevice {
 
  private:
   SharedContext context_;
+  unsigned generation_;
+  TileLimits tile_limits_;
 };
 
 std::unique_ptr<Device> open_gpu(const Api& api, int device, std::uint32_t index) {
@@ -96,8 +112,7 @@ std::unique_ptr<Device> open_gpu(const Api& api, int device, std::uint32_t index
                                attribute(api, device, DeviceAttribute::threads_per_multiprocessor);
   auto context = std::make_shared<Context>(api, device, fmt::format("CUDA:{}", index), resident_threads);
   require_compiler(*context);
-  return std::make_unique<Gpu>(std::move(info), Target{Architecture::ptx, fmt::format("sm_{}", *generation)},
-                               std::move(context));
+  return std::make_unique<Gpu>(std::move(info), *generation, std::move(context), tile_limits_of(api, device));
 }
 
 class CudaBackend final : public Backend {

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "abi/ptx.h"
 #include "abi/symbol.h"
 #include "support/arithmetic.h"
 
@@ -11,8 +12,12 @@ namespace galvan::driver::cuda {
 namespace {
 
 constexpr std::uint32_t most_registers = 255;
+constexpr std::uint32_t default_shared_bytes = 48 << 10;
 // A multiprocessor holds at most 32 blocks, so smaller ones do not fill it.
 constexpr std::uint32_t fewest_block_threads = 64;
+
+// CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION
+constexpr gpu::LaunchAttribute early_start{.id = 6, .value = {1}};
 
 // A multiprocessor has four register files. Warps are dealt to them in turn, and get registers in eights.
 std::uint32_t registers_that_fit(std::uint32_t block_threads) {
@@ -48,7 +53,7 @@ void* as_option(std::uintptr_t value) {
 }  // namespace
 
 PtxProgram::Module::Module(const Context& context, const std::string& ptx, const std::string& symbol,
-                           std::uint32_t max_registers)
+                           std::uint32_t max_registers, std::uint32_t shared_bytes)
     : context_(context) {
   std::array<char, 4096> log{};
   std::array options = {JitOption::error_log, JitOption::error_log_size, JitOption::line_info,
@@ -64,8 +69,15 @@ PtxProgram::Module::Module(const Context& context, const std::string& ptx, const
   context.check(result,
                 log.front() ? "loading a kernel (" + std::string(log.data()) + ")" : "loading a kernel");
   result = cuda->module_get_function(&function_, handle_, symbol.c_str());
-  if (result == Result::success) {
-    result = cuda->func_get_attribute(&max_threads_, FunctionAttribute::max_threads_per_block, function_);
+  const auto ask = [&](int& value, FunctionAttribute attribute) {
+    if (result == Result::success) result = cuda->func_get_attribute(&value, attribute, function_);
+  };
+  ask(max_threads_, FunctionAttribute::max_threads_per_block);
+  ask(registers_, FunctionAttribute::registers);
+  ask(local_bytes_, FunctionAttribute::local_bytes);
+  if (result == Result::success && shared_bytes > default_shared_bytes) {
+    result = cuda->func_set_attribute(function_, FunctionAttribute::max_dynamic_shared_bytes,
+                                      static_cast<int>(shared_bytes));
   }
   if (result != Result::success) cuda->module_unload(handle_);
   context.check(result, "loading a kernel");
@@ -75,25 +87,40 @@ PtxProgram::Module::~Module() {
   context_.enter_cuda()->module_unload(handle_);
 }
 
-PtxProgram::PtxProgram(SharedContext context, const CompiledKernel& kernel, const LaunchFacts& facts)
+PtxProgram::PtxProgram(SharedContext context, const CompiledKernel& kernel, const LaunchFacts& facts,
+                       unsigned capability)
     : BlockProgram(kernel, facts),
       context_(std::move(context)),
       ptx_(kernel.code),
       symbol_(symbol_for(kernel.signature.name)),
-      unbounded_(*context_, ptx_, symbol_, most_registers) {}
+      shared_bytes_(kernel.static_threadgroup_bytes),
+      starts_early_(starts_early(capability, facts)),
+      unbounded_(*context_, ptx_, symbol_, most_registers, shared_bytes_) {}
 
 gpu::LaunchPlan PtxProgram::plan(const Extent& groups, const Extent& block) const {
   const std::uint32_t threads = block[0] * block[1] * block[2];
   return {function_for(threads), gpu::max_grid,
-          look_ahead(groups, std::max(threads, fewest_block_threads), context_->resident_threads())};
+          look_ahead(groups, std::max(threads, fewest_block_threads), context_->resident_threads()),
+          starts_early_ ? &early_start : nullptr};
 }
 
 FunctionHandle PtxProgram::function_for(std::uint32_t block_threads) const {
-  if (block_threads <= unbounded_.max_threads()) return unbounded_.function();
-  const std::uint32_t registers = registers_that_fit(block_threads);
+  if (block_threads > unbounded_.max_threads())
+    return with_registers(registers_that_fit(block_threads)).function();
+  // A block that has a multiprocessor to itself leaves it idle at each barrier. A second one is worth a few
+  // registers, but no spill.
+  const std::uint32_t for_two = registers_that_fit(2 * block_threads);
+  if (unbounded_.registers() > for_two && 4 * unbounded_.registers() <= 5 * for_two && block_threads > 256) {
+    const Module& lean = with_registers(for_two);
+    if (lean.local_bytes() <= unbounded_.local_bytes()) return lean.function();
+  }
+  return unbounded_.function();
+}
+
+const PtxProgram::Module& PtxProgram::with_registers(std::uint32_t registers) const {
   const std::scoped_lock lock(mutex_);
-  return by_register_bound_.try_emplace(registers, *context_, ptx_, symbol_, registers)
-      .first->second.function();
+  return by_register_bound_.try_emplace(registers, *context_, ptx_, symbol_, registers, shared_bytes_)
+      .first->second;
 }
 
 }  // namespace galvan::driver::cuda

@@ -48,13 +48,19 @@ struct KernelCall {
   void** extra = nullptr;
 };
 
+/// Laid out as CUlaunchAttribute.
+struct LaunchAttribute {
+  int id;
+  alignas(8) std::array<int, 16> value;
+};
+
 /// Laid out as CUlaunchConfig.
 struct LaunchConfig {
   std::array<std::uint32_t, 3> grid;
   std::array<std::uint32_t, 3> block;
   unsigned shared_bytes;
   StreamHandle stream;
-  void* attributes = nullptr;
+  const LaunchAttribute* attributes = nullptr;
   unsigned attribute_count = 0;
 };
 

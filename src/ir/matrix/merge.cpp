@@ -48,11 +48,6 @@ Elements factors_of(const Chain& chain, unsigned operand) {
   return elements;
 }
 
-/// What merely carries a result to its next use, and can wait for it.
-bool is_carrier(const Value& value) {
-  return llvm::isa<llvm::ExtractValueInst, llvm::InsertValueInst, llvm::FPTruncInst, llvm::FPExtInst>(value);
-}
-
 class Merger {
  public:
   Merger(llvm::Function& function, ShapeLimit limit) : limit_(limit), forms_(function.getDataLayout()) {

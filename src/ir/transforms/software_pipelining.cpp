@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/DomTreeUpdater.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
@@ -9,6 +10,8 @@
 
 #include "ir/analysis/address_analysis.h"
 #include "ir/analysis/loop_analyses.h"
+#include "ir/analysis/objects_behind.h"
+#include "ir/kernel.h"
 #include "ir/transforms/split_addresses.h"
 
 namespace galvan::ir {
@@ -119,6 +122,18 @@ Value& moving_part(LoadInst& load) {
   return llvm::isa<llvm::Argument>(address.root) ? *address.offset : *load.getPointerOperand();
 }
 
+/// A barrier does not count: it shows only what the same code has written in other threads.
+bool may_change_buffers(const Instruction& instruction) {
+  if (instruction.isAtomic()) return true;
+  const auto* move = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction);
+  const Value* pointer = move ? move->getRawDest() : llvm::getLoadStorePointerOperand(&instruction);
+  const auto is_apart = [](const Value* object) {
+    return llvm::isa<llvm::AllocaInst>(object) ||
+           object->getType()->getPointerAddressSpace() == threadgroup_space;
+  };
+  return pointer && instruction.mayWriteToMemory() && !llvm::all_of(objects_behind(pointer), is_apart);
+}
+
 class Pipeliner {
  public:
   /// Plans everything before anything changes.
@@ -217,8 +232,12 @@ class Pipeliner {
     const llvm::BasicBlock* latch = loop.getLoopLatch();
     const auto* branch = latch ? llvm::dyn_cast<llvm::BranchInst>(latch->getTerminator()) : nullptr;
     if (!branch || loop.getExitingBlock() != latch || !is_predictable(branch->getCondition())) return {};
+    const bool is_before_writes =
+        llvm::none_of(llvm::inverse_depth_first(latch),
+                      [](const llvm::BasicBlock* block) { return llvm::any_of(*block, may_change_buffers); });
     return loads_in(blocks_of_every_iteration(loop, addresses_), &loop, [&](LoadInst& load) {
-      return load.isSimple() && load.hasMetadata(llvm::LLVMContext::MD_invariant_load) &&
+      return load.isSimple() &&
+             (is_before_writes || load.hasMetadata(llvm::LLVMContext::MD_invariant_load)) &&
              is_predictable(load.getPointerOperand());
     });
   }

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "ir/analysis/loop_analyses.h"
+#include "ir/analysis/used_primitives.h"
 #include "ir/kernel.h"
-#include "ir/primitives.h"
 
 namespace galvan::ir {
 namespace {
@@ -17,14 +17,6 @@ constexpr std::uint64_t max_nested_copies = 1024;
 /// More copies of a body this long spare next to nothing, unless they let matrix products merge.
 constexpr std::uint64_t long_body = 500;
 constexpr std::uint64_t max_copied_long_bodies = 5000;
-
-bool has_product(const llvm::Loop& loop) {
-  const auto is_product = [](const llvm::Instruction& each) {
-    return primitive_of(each) == Primitive::matrix_product;
-  };
-  return llvm::any_of(loop.blocks(),
-                      [&](const llvm::BasicBlock* block) { return llvm::any_of(*block, is_product); });
-}
 
 class HintLimiter {
  public:

@@ -490,9 +490,17 @@ void LaunchState::check_whole() {
   check_whole();
   if (is_empty(grid_->extents)) return false;
   facts_ = facts;
+  if (code_.fusion) launch_.geometry = geometry_of(*grid_);
   code_ = pipeline_.code_for(*this);
-  if (code_.static_threadgroup_bytes != pipeline_.static_threadgroup_bytes())
+  if (code_.fusion) {
+    launch_.threadgroup_bytes = code_.static_threadgroup_bytes;
+    for (std::size_t axis = 0; axis < code_.fusion->size(); ++axis) {
+      launch_.geometry.groups[axis] /= (*code_.fusion)[axis];
+      launch_.geometry.threads[axis] /= (*code_.fusion)[axis];
+    }
+  } else if (code_.static_threadgroup_bytes != pipeline_.static_threadgroup_bytes()) {
     place_threadgroup_memory(code_.static_threadgroup_bytes);
+  }
   has_code_ = code_.is_reusable;
   return true;
 }

@@ -45,6 +45,8 @@ struct Code {
   bool is_reusable = true;
   /// The program takes a log behind the arguments.
   bool has_log = false;
+  /// Only for code with `TileFacts`, whose static threadgroup memory is all that it needs.
+  std::optional<Fusion> fusion;
 };
 
 /// A launch in the form that drivers take. All checks of launches are here: each part is checked as it is

@@ -1,5 +1,7 @@
 #include <atomic>
+#include <bit>
 #include <map>
+#include <numeric>
 
 #include "abi/log.h"
 #include "compiler/target.h"
@@ -27,6 +29,26 @@ LaunchFacts launch_facts(const Geometry& geometry, const ArgumentFacts& argument
           .inline_arguments = arguments.inline_arguments};
 }
 
+/// None unless the launch is large enough, and its groups and simdgroups are whole.
+std::optional<TileFacts> tile_facts(const driver::Launch& launch, const driver::TileLimits& limits) {
+  constexpr std::uint64_t most_fused = 16;
+  const auto& [threads, group, groups] = launch.geometry;
+  const std::uint64_t count = std::uint64_t{groups[0]} * groups[1] * groups[2];
+  TileFacts facts{.group_size = group, .most_bytes = limits.threadgroup_bytes};
+  if (count < limits.fewest_groups || facts.threads() % simdgroup_width != 0 ||
+      !launch_facts(launch.geometry, {}).whole_groups) {
+    return std::nullopt;
+  }
+  facts.most_fused = std::bit_floor(std::clamp<std::uint64_t>(count / limits.busy_groups, 1, most_fused));
+  for (std::size_t axis = 0; axis < facts.divisors.size(); ++axis)
+    facts.divisors[axis] = std::gcd(groups[axis], facts.most_fused);
+  for (const driver::Argument& argument : launch.arguments) {
+    if (const auto* memory = std::get_if<driver::ThreadgroupArgument>(&argument))
+      facts.parameter_bytes.push_back(memory->size);
+  }
+  return facts;
+}
+
 /// How many pipelines in a row had overlapping buffers in their first launch. A program that keeps all its
 /// data in one buffer has that every time, and would otherwise compile each kernel twice.
 std::atomic<unsigned> overlap_streak = 0;
@@ -49,14 +71,20 @@ class CompiledPipeline final : public PipelineState {
     const Geometry& geometry = launch.for_driver().geometry;
     LaunchFacts facts = driver_.useful_facts(first_, geometry, launch_facts(geometry, launch.facts()));
     facts.forms = launch.forms();
+    if (const auto limits = first_.can_grow_tiles ? driver_.tile_limits() : std::nullopt)
+      facts.tiling = tile_facts(launch.for_driver(), *limits);
+    if (facts.tiling) facts.small_buffers = launch.facts().small;
     const bool has_shape = target_.architecture == Architecture::wgsl;
     if (has_shape) facts.shape = pipeline_shape_of(first_, launch);
     const Variant* variant = latest_.load(std::memory_order_acquire);
     if (variant == nullptr) overlap_streak = launch.facts().distinct ? 0 : overlap_streak + 1;
     if (variant == nullptr || variant->facts != facts) latest_ = variant = &variant_for(facts);
     // A shape also depends on the arguments' values and allocations.
-    return {&variant->program, variant->kernel.static_threadgroup_bytes, /*is_reusable=*/!has_shape,
-            kernel_log::is_in(first_.signature)};
+    return {.program = &variant->program,
+            .static_threadgroup_bytes = variant->kernel.static_threadgroup_bytes,
+            .is_reusable = !has_shape,
+            .has_log = kernel_log::is_in(first_.signature),
+            .fusion = facts.tiling ? std::optional(variant->kernel.fusion) : std::nullopt};
   }
 
  private:
@@ -90,7 +118,8 @@ class CompiledPipeline final : public PipelineState {
     const HostSpan timed(Span::Kind::compile, account->kernel, account->device);
     Variant variant{.facts = facts,
                     .kernel = recipe.module->compile(recipe.kernel.name, recipe.constants, target_, facts)};
-    check_static_threadgroup_bytes(variant.kernel.signature, variant.kernel.static_threadgroup_bytes);
+    if (!facts.tiling)
+      check_static_threadgroup_bytes(variant.kernel.signature, variant.kernel.static_threadgroup_bytes);
     variant.program = driver_.load(variant.kernel, facts);
     std::string().swap(variant.kernel.code);
     const std::scoped_lock lock(variants_mutex_);

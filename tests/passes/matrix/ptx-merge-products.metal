@@ -2,7 +2,7 @@
 // RUN: galvan-opt %s -t sm_90 -k floats --stop-after ptx-merge-products | FileCheck %s --check-prefix=FLOATS
 #include "blocks.inc"
 
-// CHECK-COUNT-2: call %matrix.16x8.float @__galvan_matrix_product{{.*}}(%matrix.16x16.half
+// CHECK: call %matrix.16x16.float @__galvan_matrix_product{{.*}}(%matrix.16x16.half
 // CHECK-NOT: call {{.*}}matrix_product
 BLOCKS(halves, half, float, 2, 2, 2, Whole())
 

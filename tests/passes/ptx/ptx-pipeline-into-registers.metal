@@ -3,7 +3,8 @@
 // RUN: galvan-opt %s -t sm_90 -D BREAKS --stop-after ptx-pipeline-into-registers | FileCheck %s --check-prefix=STAYS
 // RUN: galvan-opt %s -t sm_90 -D CHASES --stop-after ptx-pipeline-into-registers | FileCheck %s --check-prefix=STAYS
 // RUN: galvan-opt %s -t sm_90 -D SKIPS --stop-after ptx-pipeline-into-registers | FileCheck %s --check-prefix=STAYS
-// RUN: galvan-opt %s -t sm_90 --set distinct_buffers=false --stop-after ptx-pipeline-into-registers | FileCheck %s --check-prefix=STAYS
+// RUN: galvan-opt %s -t sm_90 --set distinct_buffers=false --stop-after ptx-pipeline-into-registers | FileCheck %s
+// RUN: galvan-opt %s -t sm_90 --set distinct_buffers=false -D PREPARES --stop-after ptx-pipeline-into-registers | FileCheck %s --check-prefix=STAYS
 
 // The first iteration's load stands before the loop. The next one's is made only if there is a next one.
 // CHECK: [[FIRST:%[0-9]+]] = load i32, ptr addrspace(1)
@@ -20,6 +21,9 @@
 kernel void k(device int* x, device int* y, constant uint& count, uint i [[thread_position_in_threadgroup]]) {
   threadgroup int tile[1024];
   int sum = 0;
+#if defined(PREPARES)
+  y[i] = 0;
+#endif
 #pragma nounroll
   for (uint k = 0; k < count; ++k) {
 #if defined(CHASES)

@@ -28,10 +28,7 @@ bool is_product(const Instruction& instruction) {
 
 class Policy : public ir::PipelinePolicy {
  public:
-  bool takes(const llvm::Loop& loop) const override {
-    return llvm::any_of(loop.blocks(),
-                        [](const llvm::BasicBlock* block) { return llvm::any_of(*block, is_product); });
-  }
+  bool takes(const llvm::Loop& loop) const override { return ir::has_product(loop); }
 
   bool takes(llvm::LoadInst& load) const override {
     const Value* root = ir::address_of(load).root;

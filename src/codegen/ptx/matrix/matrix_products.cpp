@@ -4,6 +4,7 @@
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
 #include <map>
+#include <set>
 
 #include "codegen/gpu/shuffled_products.h"
 #include "codegen/ptx/matrix/tile_reader.h"
@@ -21,20 +22,34 @@ using matrix::tile_side;
 using Words = llvm::SmallVector<Value*, 10>;
 
 /// The hardware that a product runs on.
-enum class Unit { floats, half, bfloat, tf32 };
+enum class Unit {
+  floats,
+  half,
+  bfloat,
+  tf32,
+  /// One factor has 16 bits, and so is exact in TF32. The other is taken as the sum of two TF32 numbers.
+  split,
+};
+
+bool is_narrow(const Value& factor) {
+  return matrix::Type::of(factor)->element->is16bitFPTy();
+}
 
 Unit unit_for(const Product& product, const Warp& warp) {
   if (!warp.reorders_lanes()) return Unit::floats;
   const llvm::Type* element = matrix::Type::of(*product.a())->element;
-  if (element->isFloatTy() || element != matrix::Type::of(*product.b())->element)
-    return product.allows_tf32() ? Unit::tf32 : Unit::floats;
-  return element->isHalfTy() ? Unit::half : Unit::bfloat;
+  if (!element->isFloatTy() && element == matrix::Type::of(*product.b())->element)
+    return element->isHalfTy() ? Unit::half : Unit::bfloat;
+  if (product.allows_tf32()) return Unit::tf32;
+  return is_narrow(*product.a()) != is_narrow(*product.b()) ? Unit::split : Unit::floats;
 }
 
 matrix::Shape largest_shape(const Product& product, const Warp& warp) {
   const Unit unit = unit_for(product, warp);
   if (unit == Unit::floats) return {};
-  return {.rows = 16, .columns = 8, .depth = unit == Unit::tf32 ? 8U : 16U};
+  // That is two instructions, whose right factors one `ldmatrix` reads.
+  return unit == Unit::tf32 ? matrix::Shape{.rows = 16}
+                            : matrix::Shape{.rows = 16, .columns = 16, .depth = 16};
 }
 
 intrinsic::ID mma_instruction(Unit unit, unsigned depth) {
@@ -55,21 +70,56 @@ class WarpProducts final : public gpu::ShuffledProducts {
   matrix::Elements multiply(const Product& product) override {
     const Unit unit = unit_for(product, warp_);
     if (unit == Unit::floats) return ShuffledProducts::multiply(product);
-    Words arguments = unit == Unit::tf32 ? tf32_factors(product) : packed_factors(product);
-    matrix::Elements sums = matrix::inserted_elements(*product.c());
-    llvm::append_range(arguments, sums);
-
-    llvm::Function* mma = intrinsic::getOrInsertDeclaration(builder_.GetInsertBlock()->getModule(),
-                                                            mma_instruction(unit, product.shape().depth));
-    arguments.resize(mma->arg_size(), builder_.getInt32(0));
-    for (const auto& [argument, parameter] : llvm::zip(arguments, mma->args()))
-      argument = builder_.CreateBitCast(argument, parameter.getType());
-    Value* results = builder_.CreateCall(mma, arguments);
-    for (const auto& [index, sum] : llvm::enumerate(sums)) sum = builder_.CreateExtractValue(results, index);
-    return sums;
+    const matrix::Elements sums = matrix::inserted_elements(*product.c());
+    if (unit == Unit::split) return multiply_split(product, sums);
+    const intrinsic::ID instruction = mma_instruction(unit, product.shape().depth);
+    if (unit == Unit::tf32) {
+      const auto rounded = [&](Value* element) { return round_to_tf32(element); };
+      Words right;
+      for (const Fragment& tile : right_by_columns(product))
+        llvm::append_range(right, llvm::map_range(tile, rounded));
+      return call_mmas(instruction, product, tf32_left(product, 0, rounded), right, sums);
+    }
+    const Words left = packed_left(product);
+    return call_mmas(instruction, product, left, pack_all(right_tiles(product), /*by_columns=*/true), sums);
   }
 
  private:
+  /// One for each column of tiles, with its share of `right`.
+  matrix::Elements call_mmas(intrinsic::ID instruction, const Product& product, const Words& left,
+                             llvm::ArrayRef<Value*> right, matrix::Elements sums) {
+    llvm::Function* mma =
+        intrinsic::getOrInsertDeclaration(builder_.GetInsertBlock()->getModule(), instruction);
+    const matrix::Type type = *matrix::Type::of(product);
+    const std::size_t share = right.size() * tile_side / type.columns;
+    for (unsigned column = 0; column < type.columns; column += tile_side) {
+      Words arguments = left;
+      llvm::append_range(arguments, right.slice(column / tile_side * share, share));
+      llvm::SmallVector<Value**, 4> own;
+      for (unsigned row = 0; row < type.rows; row += tile_side) {
+        for (unsigned element = 0; element < matrix::fragment_size; ++element)
+          arguments.push_back(*own.emplace_back(&sums[type.index_at({row, column}) + element]));
+      }
+      arguments.resize(mma->arg_size(), builder_.getInt32(0));
+      for (const auto& [argument, parameter] : llvm::zip(arguments, mma->args()))
+        argument = builder_.CreateBitCast(argument, parameter.getType());
+      Value* results = builder_.CreateCall(mma, arguments);
+      for (const auto& [index, sum] : llvm::enumerate(own))
+        *sum = builder_.CreateExtractValue(results, index);
+    }
+    return sums;
+  }
+
+  /// Column after column.
+  static std::vector<Fragment> right_tiles(const Product& product) {
+    std::vector<Fragment> tiles;
+    for (unsigned column = 0; column < product.shape().columns / tile_side; ++column) {
+      for (unsigned step = 0; step < product.shape().depth / tile_side; ++step)
+        tiles.push_back(fragment_of(*product.b(), step, column));
+    }
+    return tiles;
+  }
+
   gpu::Line row_of(const Fragment& a) override {
     const auto row = tiles_.read_row(a);
     return row ? *row : ShuffledProducts::row_of(a);
@@ -120,36 +170,92 @@ class WarpProducts final : public gpu::ShuffledProducts {
     return rounded;
   }
 
-  // The instruction deals out k in another order than a lane's pair has. That does no harm, as long as the
-  // left and the right matrix agree.
-  Words tf32_factors(const Product& product) {
+  /// Of the left factor's tiles at `step` along k. The instruction deals out k in another order than a lane's
+  /// pair has. That does no harm, as long as the left and the right matrix agree.
+  Words tf32_left(const Product& product, unsigned step, llvm::function_ref<Value*(Value*)> term) {
     const unsigned halves = product.shape().rows / tile_side;
     Words words;
     for (unsigned element = 0; element < matrix::fragment_size; ++element) {
       for (unsigned half = 0; half < halves; ++half)
-        words.push_back(round_to_tf32(fragment_of(*product.a(), half)[element]));
+        words.push_back(term(fragment_of(*product.a(), half, step)[element]));
       if (halves == 1) words.push_back(builder_.getInt32(0));
     }
-    const Fragment b = fragment_of(*product.b());
-    const auto right = tiles_.read_transposed(b);
-    for (Value* element : right ? *right : transposed(b)) words.push_back(round_to_tf32(element));
     return words;
   }
 
-  Words packed_factors(const Product& product) {
+  /// The lane's pair of each transposed tile of the right factor.
+  std::vector<Fragment> right_by_columns(const Product& product) {
+    std::vector<Fragment> tiles = right_tiles(product);
+    if (is_narrow(*product.b())) {
+      for (const auto& [tile, word] : llvm::zip(tiles, pack_all(tiles, /*by_columns=*/true))) {
+        Value* pair =
+            builder_.CreateBitCast(word, llvm::FixedVectorType::get(tile[0]->getType(), tile.size()));
+        for (auto [index, element] : llvm::enumerate(tile))
+          element = builder_.CreateExtractElement(pair, index);
+      }
+      return tiles;
+    }
+    for (Fragment& tile : tiles) {
+      const auto read = tiles_.read_transposed(tile);
+      tile = read ? *read : transposed(tile);
+    }
+    return tiles;
+  }
+
+  /// The two terms of a float keep 22 of its bits. The larger lies strictly nearer zero than the float, so
+  /// that both have its sign, and an infinite factor gives no NaN.
+  Value* term_of(Value* element, bool is_larger) {
+    if (!element->getType()->isFloatTy()) return as_float(element);
+    auto& [larger, smaller] = terms_[element];
+    if (!larger) {
+      constexpr std::uint32_t dropped_bits = (1 << 13) - 1;
+      Value* is_nonzero = builder_.CreateFCmpONE(element, llvm::ConstantFP::getZero(element->getType()));
+      Value* bits = builder_.CreateSub(builder_.CreateBitCast(element, builder_.getInt32Ty()),
+                                       builder_.CreateZExt(is_nonzero, builder_.getInt32Ty()));
+      larger = builder_.CreateBitCast(builder_.CreateAnd(bits, builder_.getInt32(~dropped_bits)),
+                                      element->getType());
+      smaller = warp_.round_to_tf32(builder_, builder_.CreateFSub(element, larger));
+    }
+    return is_larger ? larger : smaller;
+  }
+
+  // The tensor cores cut their sums short, which would add up in a long one. So only a product's own terms
+  // are summed there.
+  matrix::Elements multiply_split(const Product& product, matrix::Elements sums) {
+    const std::vector<Fragment> tiles = right_by_columns(product);
+    const unsigned steps = product.shape().depth / tile_side;
+    matrix::Elements own(sums.size(), llvm::ConstantFP::getZero(builder_.getFloatTy()));
+    for (const bool is_larger : {false, true}) {
+      const auto term = [&](Value* element) { return term_of(element, is_larger); };
+      for (unsigned step = 0; step < steps; ++step) {
+        Words right;
+        for (std::size_t tile = step; tile < tiles.size(); tile += steps)
+          llvm::append_range(right, llvm::map_range(tiles[tile], term));
+        own = call_mmas(mma_instruction(Unit::tf32, tile_side), product, tf32_left(product, step, term),
+                        right, own);
+      }
+    }
+    for (auto [sum, term] : llvm::zip(sums, own)) {
+      // Attention scales its sums in front of each product.
+      auto* scaled = llvm::dyn_cast<llvm::BinaryOperator>(sum);
+      sum = scaled && scaled->getOpcode() == llvm::Instruction::FMul
+                ? builder_.CreateFMA(scaled->getOperand(0), scaled->getOperand(1), term)
+                : builder_.CreateFAdd(sum, term);
+    }
+    return sums;
+  }
+
+  Words packed_left(const Product& product) {
     const unsigned halves = product.shape().rows / tile_side;
     std::vector<Fragment> left;
-    std::vector<Fragment> right;
     for (unsigned step = 0; step < product.shape().depth / tile_side; ++step) {
       for (unsigned half = 0; half < halves; ++half) left.push_back(fragment_of(*product.a(), half, step));
-      right.push_back(fragment_of(*product.b(), step));
     }
     Words words;
     for (Value* word : pack_all(left, /*by_columns=*/false)) {
       words.push_back(word);
       if (halves == 1) words.push_back(builder_.getInt32(0));
     }
-    llvm::append_range(words, pack_all(right, /*by_columns=*/true));
     return words;
   }
 
@@ -158,6 +264,7 @@ class WarpProducts final : public gpu::ShuffledProducts {
   TileReader tiles_;
   std::map<Fragment, Value*> transposes_;
   llvm::DenseMap<Value*, Value*> rounded_;
+  llvm::DenseMap<Value*, std::pair<Value*, Value*>> terms_;
 };
 
 }  // namespace
@@ -166,10 +273,32 @@ void merge_products(llvm::Function& function, const Warp& warp) {
   matrix::merge_products(function, [&](const Product& product) { return largest_shape(product, warp); });
 }
 
-void lower_matrices(llvm::Function& function, const Warp& warp) {
-  matrix::lower_to_elements(
-      function, [&](const Product& product) { return largest_shape(product, warp); },
-      [&](llvm::IRBuilder<>& builder) { return std::make_unique<WarpProducts>(builder, warp); });
+bool lower_matrices(llvm::Function& function, const Warp& warp) {
+  std::set<Unit> units;
+  const auto limit = [&](const Product& product) {
+    units.insert(unit_for(product, warp));
+    return largest_shape(product, warp);
+  };
+  matrix::lower_to_elements(function, limit, [&](llvm::IRBuilder<>& builder) {
+    return std::make_unique<WarpProducts>(builder, warp);
+  });
+  return !units.empty() && !units.contains(Unit::floats);
+}
+
+ir::tiling::Budget tile_budget(const TileFacts& facts) {
+  // Two groups share a multiprocessor, so that one multiplies while the other fills its tiles.
+  constexpr std::uint64_t register_file_bytes = 4 << 16;
+  constexpr std::uint64_t most_bytes = 4 << 8;
+  // For factors and addresses.
+  constexpr std::uint64_t spare_bytes = 4 * 56;
+  const std::uint64_t bytes =
+      std::clamp(register_file_bytes / (2 * facts.threads()), spare_bytes, most_bytes);
+  ir::tiling::Budget budget{.sum_bytes = bytes / 8 * 5,
+                            .register_bytes = bytes - spare_bytes,
+                            .threadgroup_bytes = facts.most_bytes};
+  for (auto [bit, own] : llvm::enumerate(budget.lane_bits))
+    own = std::countr_zero(matrix::apple_layout.lane_at(tensor_core_layout.position(1U << bit)));
+  return budget;
 }
 
 }  // namespace galvan::ptx

@@ -29,9 +29,8 @@ bool is_readable(const matrix::Location& location, matrix::Type type) {
 
 bool may_change_tiles(const llvm::Instruction& instruction) {
   const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-  return instruction.mayWriteToMemory() &&
-         !(call && (call->getIntrinsicID() == intrinsic::nvvm_bar_warp_sync ||
-                    call->onlyAccessesInaccessibleMemory()));
+  return instruction.mayWriteToMemory() && !is_warp_barrier(instruction) &&
+         !(call && call->onlyAccessesInaccessibleMemory());
 }
 
 intrinsic::ID ldmatrix(std::size_t count, bool transposes) {

@@ -1,9 +1,7 @@
 #include "codegen/ptx/memory/pipelining.h"
 
 #include <llvm/ADT/MapVector.h>
-#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -12,6 +10,7 @@
 #include <cstddef>
 
 #include "codegen/gpu/launch_values.h"
+#include "codegen/ptx/memory/thread_strides.h"
 #include "codegen/ptx/special_registers.h"
 #include "codegen/ptx/warp.h"
 #include "ir/analysis/address_analysis.h"
@@ -26,7 +25,6 @@ using llvm::Instruction;
 using llvm::LoadInst;
 using llvm::Value;
 
-constexpr std::size_t fewest_instructions_per_prefetch = 12;
 constexpr std::size_t most_streaming_blocks = 16;
 constexpr std::int64_t sector_bytes = 32;
 /// What a thread is best ahead by. On an H100, twice this costs an eighth of the bandwidth.
@@ -35,13 +33,8 @@ constexpr std::uint64_t bytes_ahead = 16;
 constexpr unsigned index_bits = 32;
 
 constexpr std::uint64_t most_registers = 32;
+constexpr std::uint64_t most_registers_for_large_tiles = 80;
 constexpr std::size_t most_float_operations = 256;
-
-std::optional<unsigned> axis_of(const Value& value, const Registers& registers) {
-  const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&value);
-  const auto* found = call ? llvm::find(registers, call->getIntrinsicID()) : registers.end();
-  return found == registers.end() ? std::nullopt : std::optional<unsigned>(found - registers.begin());
-}
 
 std::size_t count_in(const llvm::Loop& loop, llvm::function_ref<bool(const Instruction&)> counts) {
   std::size_t count = 0;
@@ -55,13 +48,8 @@ bool reads_device_memory(const LoadInst& load) {
 
 class CachePolicy : public ir::PipelinePolicy {
  public:
-  explicit CachePolicy(llvm::Function& function) {
-    for (const Instruction& instruction : llvm::instructions(function)) {
-      if (axis_of(instruction, block_registers)) depends_on_group_.insert(&instruction);
-    }
-    for (std::size_t next = 0; next < depends_on_group_.size(); ++next)
-      depends_on_group_.insert_range(depends_on_group_[next]->users());
-  }
+  explicit CachePolicy(llvm::Function& function)
+      : forms_(function.getDataLayout()), depends_on_group_(values_of_each_group(function)) {}
 
   Role role_of(Instruction& instruction) const override {
     if (gpu::parameter_offset(instruction)) return Role::launch_value;
@@ -74,34 +62,8 @@ class CachePolicy : public ir::PipelinePolicy {
     return is_cheap ? Role::arithmetic : Role::unknown;
   }
 
-  // Groups that work on tiles mostly share them, so they are in the cache, and asking twice only costs.
-  bool takes(const llvm::Loop& loop) const override { return count_in(loop, is_threadgroup_barrier) == 0; }
   bool takes(LoadInst& load) const override {
     return reads_device_memory(load) && depends_on_group_.contains(load.getPointerOperand());
-  }
-
-  // One for each sector that a block reaches anew.
-  Schedule schedule_iterations(const llvm::Loop& loop, Loads loads, ir::AddressAnalysis& addresses) override {
-    Schedule schedule;
-    llvm::SmallVector<ir::LinearForm> asked;
-    for (LoadInst* load : loads) {
-      const auto* step =
-          llvm::dyn_cast_or_null<llvm::SCEVConstant>(addresses.step(*load->getPointerOperand(), loop));
-      if (step && step->getAPInt().abs().ult(sector_bytes)) continue;
-      if (starts_block(schedule, *load)) asked.clear();
-      const ir::LinearForm address = addresses.form(*load->getPointerOperand(), index_bits);
-      const auto is_near = [&](const ir::LinearForm& other) {
-        return std::abs(address.distance_from(other).value_or(sector_bytes)) < sector_bytes;
-      };
-      if (llvm::any_of(asked, is_near)) continue;
-      asked.push_back(address);
-      append(schedule, *load);
-    }
-    const std::size_t work = count_in(loop, [](const Instruction&) { return true; });
-    std::erase_if(schedule, [&](const Batch& batch) {
-      return work < batch.loads.size() * fewest_instructions_per_prefetch;
-    });
-    return schedule;
   }
 
   bool looks_across_groups() const override { return true; }
@@ -117,8 +79,13 @@ class CachePolicy : public ir::PipelinePolicy {
         asked.clear();
       }
       const ir::LinearForm address = addresses.form(*load->getPointerOperand(), index_bits);
-      if (!asked.insert(address.root).second) continue;
-      strides[address.root] = std::max(strides[address.root], stride_between_threads(address));
+      // Lanes that lie far apart would each make a request.
+      const auto stride = ThreadStride::of(*load->getPointerOperand(), 0, forms_);
+      if ((stride && (stride->launch_value || stride->bytes > sector_bytes)) ||
+          !asked.insert(address.root).second)
+        continue;
+      strides[address.root] =
+          std::max(strides[address.root], std::min(stride ? stride->bytes : bytes_ahead, bytes_ahead));
       append(schedule, *load);
     }
     // Threads that load little end sooner than memory answers, so they look two waves of groups ahead.
@@ -157,20 +124,15 @@ class CachePolicy : public ir::PipelinePolicy {
     schedule.back().loads.push_back(&load);
   }
 
-  static std::uint64_t stride_between_threads(const ir::LinearForm& address) {
-    for (const auto& [value, factor] : address.terms) {
-      if (axis_of(*value, thread_registers) == 0) return std::min(factor, bytes_ahead);
-    }
-    return bytes_ahead;
-  }
-
-  llvm::SetVector<const Value*> depends_on_group_;
+  ir::LinearForms forms_;
+  Values depends_on_group_;
   unsigned waves_ = 1;
 };
 
 class RegisterPolicy : public ir::PipelinePolicy {
  public:
-  explicit RegisterPolicy(std::uint64_t spare_registers) : spare_registers_(spare_registers) {}
+  RegisterPolicy(std::uint64_t spare_registers, bool has_few_groups)
+      : spare_registers_(spare_registers), has_few_groups_(has_few_groups) {}
 
   Destination destination() const override { return Destination::registers; }
 
@@ -185,7 +147,7 @@ class RegisterPolicy : public ir::PipelinePolicy {
              llvm::isa<llvm::BinaryOperator, llvm::IntrinsicInst>(instruction);
     };
     return count_in(loop, is_threadgroup_barrier) > 0 &&
-           count_in(loop, is_float_operation) <= most_float_operations;
+           (has_few_groups_ || count_in(loop, is_float_operation) <= most_float_operations);
   }
   bool takes(LoadInst& load) const override { return reads_device_memory(load); }
 
@@ -215,6 +177,7 @@ class RegisterPolicy : public ir::PipelinePolicy {
   }
 
   std::uint64_t spare_registers_;
+  bool has_few_groups_;
 };
 
 // But not those of parameters, since a buffer's address is known by its load.
@@ -235,16 +198,16 @@ void pipeline_into_cache(llvm::Function& function) {
   ir::pipeline_loads(function, policy);
 }
 
-void pipeline_into_registers(llvm::Function& function, ir::PassRunner& passes) {
+void pipeline_into_registers(llvm::Function& function, ir::PassRunner& passes, bool has_large_tiles) {
   // Narrow loads take fewer registers once they have merged.
-  RegisterPolicy unlimited(UINT64_MAX);
+  RegisterPolicy unlimited(UINT64_MAX, has_large_tiles);
   if (llvm::none_of(llvm::instructions(function), is_threadgroup_barrier) ||
       !ir::has_loads_to_pipeline(function, unlimited)) {
     return;
   }
   merge_neighbouring_accesses(function, passes);
   passes.run(function, "loop-simplify");
-  RegisterPolicy policy(most_registers);
+  RegisterPolicy policy(has_large_tiles ? most_registers_for_large_tiles : most_registers, has_large_tiles);
   ir::pipeline_loads(function, policy);
 }
 

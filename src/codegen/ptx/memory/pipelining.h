@@ -12,16 +12,14 @@ class PassRunner;
 namespace galvan::ptx {
 
 /// Keeps data on its way from memory while threads compute or wait at barriers, by asking the L2 cache for it
-/// early.
-///
-/// - Beside a load outside any loop, a thread asks for what the same thread of a later group will load.
-///   `LaunchHeader::look_ahead` says which group.
-/// - In a loop with no barrier and much work for each load, it asks for what the next iteration will load.
+/// early. Beside a load outside any loop, a thread asks for what the same thread of a later group will load.
+/// `LaunchHeader::look_ahead` says which group.
 void pipeline_into_cache(llvm::Function& function);
 
 /// A loop that fills threadgroup memory, waits at a barrier and then computes has nothing to do while its
 /// loads are on their way. This starts them an iteration early, in front of that barrier. It merges
-/// neighbouring loads first, so their alignment must be settled.
-void pipeline_into_registers(llvm::Function& function, ir::PassRunner& passes);
+/// neighbouring loads first, so their alignment must be settled. Large tiles leave room for few groups, and
+/// get more registers for it.
+void pipeline_into_registers(llvm::Function& function, ir::PassRunner& passes, bool has_large_tiles);
 
 }  // namespace galvan::ptx

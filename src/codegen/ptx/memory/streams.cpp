@@ -1,0 +1,113 @@
+#include "codegen/ptx/memory/streams.h"
+
+#include <llvm/Analysis/OptimizationRemarkEmitter.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/PatternMatch.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
+#include <llvm/Transforms/Utils/UnrollLoop.h>
+
+#include "codegen/ptx/special_registers.h"
+#include "ir/analysis/loop_analyses.h"
+#include "ir/kernel.h"
+#include "ir/transforms/simple_accesses.h"
+
+namespace galvan::ptx {
+namespace {
+
+using llvm::Instruction;
+
+/// That many from each thread keep memory busy, and a thread has registers for `most_bytes`.
+constexpr std::uint64_t bytes_on_their_way = 64;
+constexpr std::uint64_t most_bytes = 256;
+constexpr unsigned most_copies = 8;
+/// Of all the unrolled loops.
+constexpr std::size_t most_instructions = 4000;
+
+bool reads_buffer(const Instruction& instruction) {
+  const auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
+  return load && load->isSimple() && load->getPointerAddressSpace() == ir::device_space;
+}
+
+bool only_reads(const Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+  if (!call || !call->isConvergent()) return !instruction.mayWriteToMemory();
+  using namespace llvm::PatternMatch;
+  return call->onlyAccessesInaccessibleMemory() && call->arg_size() > 0 &&
+         match(call->getArgOperand(0), m_AllOnes());
+}
+
+/// How many copies to make; 1 for none.
+unsigned count_for(const llvm::Loop& loop, const Values& of_each_group, std::size_t room) {
+  const llvm::BasicBlock& body = *loop.getHeader();
+  if (loop.getNumBlocks() > 1 || !llvm::all_of(body, only_reads) ||
+      llvm::hasUnrollTransformation(&loop) == llvm::TM_SuppressedByUser)
+    return 1;
+  std::uint64_t bytes = 0;
+  std::uint64_t own_bytes = 0;
+  for (const Instruction& load : llvm::make_filter_range(body, reads_buffer)) {
+    bytes += ir::access_size(load);
+    // What all groups read is in the cache.
+    if (of_each_group.contains(&load)) own_bytes += ir::access_size(load);
+  }
+  unsigned count = 1;
+  while (own_bytes != 0 && count < most_copies && (count == 1 || count * own_bytes < bytes_on_their_way) &&
+         2 * count * bytes <= most_bytes)
+    count *= 2;
+  while (count > 1 && count * body.size() > room) count /= 2;
+  return count;
+}
+
+/// Moves the loads to the top, with the arithmetic that they need. Those that wait for a SIMD function stay.
+void hoist_loads(llvm::BasicBlock& body) {
+  llvm::SmallPtrSet<const llvm::Value*, 32> late;
+  for (const Instruction& instruction : body) {
+    if (llvm::isa<llvm::PHINode>(instruction)) continue;
+    if (!(reads_buffer(instruction) || llvm::isSafeToSpeculativelyExecute(&instruction)) ||
+        llvm::any_of(instruction.operand_values(),
+                     [&](const llvm::Value* operand) { return late.contains(operand); })) {
+      late.insert(&instruction);
+    }
+  }
+  llvm::SmallPtrSet<const llvm::Value*, 32> needed;
+  const auto instructions =
+      llvm::to_vector(llvm::make_pointer_range(llvm::make_range(body.getFirstNonPHIIt(), body.end())));
+  for (Instruction* instruction : llvm::reverse(instructions)) {
+    if (!needed.contains(instruction) && (!reads_buffer(*instruction) || late.contains(instruction)))
+      continue;
+    needed.insert_range(instruction->operand_values());
+    instruction->moveBefore(body.getFirstNonPHIIt());
+  }
+}
+
+}  // namespace
+
+void unroll_streams(llvm::Function& function) {
+  ir::LoopAnalyses analyses(function);
+  const llvm::TargetTransformInfo costs(function.getDataLayout());
+  llvm::OptimizationRemarkEmitter remarks(&function);
+  const Values of_each_group = values_of_each_group(function);
+  std::size_t room = most_instructions;
+  for (llvm::Loop* loop : analyses.loops.getLoopsInPreorder()) {
+    llvm::BasicBlock& body = *loop->getHeader();
+    llvm::UnrollLoopOptions options{};
+    options.Count = count_for(*loop, of_each_group, room);
+    options.Runtime = options.AllowExpensiveTripCount = true;
+    if (options.Count == 1 || !loop->isLoopSimplifyForm()) continue;
+    room -= options.Count * body.size();
+    // Otherwise LLVM cannot count the iterations.
+    for (Instruction& instruction : body) {
+      if (auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction))
+        call->addFnAttr(llvm::Attribute::WillReturn);
+    }
+    llvm::addStringMetadataToLoop(loop, "llvm.loop.mustprogress", 1);
+    analyses.evolution.forgetLoop(loop);
+    const auto result = llvm::UnrollLoop(loop, options, &analyses.loops, &analyses.evolution,
+                                         &analyses.dominators, &analyses.assumptions, &costs, &remarks, true);
+    if (result != llvm::LoopUnrollResult::PartiallyUnrolled) continue;
+    hoist_loads(body);
+    loop->setLoopAlreadyUnrolled();
+  }
+}
+
+}  // namespace galvan::ptx
