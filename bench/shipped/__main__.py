@@ -21,10 +21,15 @@ from outside.ggml.host import Ggml
 from outside.launcher import Launcher
 from outside.mlx.host import Mlx
 from peers import Failure, Round, Timing
-from shipped import ggml_cases, mlx_cases
+from shipped import ggml_cases, mlx_cases, tensor_cases
 from shipped.case import Bench, Case, Entry
 
-SUITES = {"MLX": mlx_cases.HEADLINE, "MLX, other shapes": mlx_cases.OTHER_SHAPES, "ggml": ggml_cases.ENTRIES}
+SUITES = {
+    "MLX": mlx_cases.HEADLINE,
+    "MLX, other shapes": mlx_cases.OTHER_SHAPES,
+    "ggml": ggml_cases.ENTRIES,
+    "Tensors": tensor_cases.ENTRIES,
+}
 TURNS = {"cpu": 5, "cuda": 3}
 LAUNCHES = 9
 # OpenMP's threads spin for a while after their work.

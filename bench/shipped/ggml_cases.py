@@ -95,9 +95,6 @@ ENTRIES = [
     Entry("mul_mm_f16", partial(mul_mm, kind="f16"), (1024, 1024, 1024), (4096, 4096, 4096)),
     Entry("mul_mm_q4_0", partial(mul_mm, kind="q4_0"), (1024, 1024, 1024), (4096, 4096, 4096)),
     Entry("mul_mm_q4_K", partial(mul_mm, kind="q4_K"), (128, 4096, 1024), (512, 11008, 4096)),
-    Entry(
-        "mul_mm_tensors", partial(mul_mm, kind="f16", as_tensors=True), (1024, 1024, 1024), (4096, 4096, 4096)
-    ),
     Entry("mul_mv_f16", partial(mul_mv, kind="f16"), (8192, 4096), (16384, 8192)),
     Entry("mul_mv_q4_0", partial(mul_mv, kind="q4_0"), (16384, 4096), (32768, 8192)),
     Entry("mul_mv_q4_K", partial(mul_mv, kind="q4_K"), (32768, 2048), (65536, 4096)),

@@ -171,7 +171,6 @@ HEADLINE = [
 ]
 OTHER_SHAPES = [
     Entry("gemm_nn", partial(gemm, transposes=False), (256, 3072, 768), (1024, 11008, 4096)),
-    Entry("gemm_tensors", partial(gemm, as_tensors=True), (1024, 1024, 1024), (4096, 4096, 4096)),
     Entry("attention", attention, (12, 512, 64), (96, 2048, 64)),
     Entry("causal_attention", partial(attention, is_causal=True), (4, 1024, 128), (32, 4096, 128)),
     Entry("q8_matmul", partial(quantised_matmul, bits=8), (128, 4096, 1024), (512, 11008, 4096)),

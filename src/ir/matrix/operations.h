@@ -73,8 +73,8 @@ struct Shape {
 
 /// `a * b + c`, which is the primitive `matrix_product`. `c` and the result hold floats. Each element is its
 /// `c` followed by fused multiply-adds in rising k, so products can be merged and split with no change to a
-/// bit. Matrix hardware may round its sums differently, and is used only where `a` and `b` hold the same
-/// 16-bit type or TF32 is allowed. All 32 lanes must be active.
+/// bit. Matrix hardware may round its sums differently, and is used only where a factor has 16 bits or TF32
+/// is allowed. All 32 lanes must be active.
 class Product : public llvm::CallInst {
  public:
   static Product* create(llvm::IRBuilderBase& builder, llvm::Value* a, llvm::Value* b, llvm::Value* c,

@@ -1,6 +1,5 @@
 #include "ir/tiling/deal.h"
 
-#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/ValueTracking.h>
 
 #include <bit>
@@ -16,6 +15,8 @@ using llvm::Instruction;
 using llvm::Value;
 
 constexpr std::uint64_t line_bytes = 128;
+/// A wrong guess at a step costs only time, so indices are taken not to wrap.
+constexpr unsigned index_bits = 32;
 
 bool counts_lanes(const Instruction& instruction) {
   const auto primitive = primitive_of(instruction);
@@ -43,9 +44,9 @@ std::optional<Deal> Deal::find(llvm::ArrayRef<llvm::StoreInst*> stores, const ll
   std::map<std::uint64_t, std::uint64_t> bytes_by_step;
   for (Instruction* instruction : deal.slice_) {
     auto* load = llvm::dyn_cast<llvm::LoadInst>(instruction);
-    const llvm::SCEV* step = load ? addresses.step(*load->getPointerOperand(), loop) : nullptr;
-    if (const auto* constant = llvm::dyn_cast_or_null<llvm::SCEVConstant>(step))
-      bytes_by_step[constant->getAPInt().getZExtValue()] += access_size(*load);
+    if (const std::uint64_t step =
+            load ? deal.step_of(addresses.form(*load->getPointerOperand(), index_bits)) : 0)
+      bytes_by_step[step] += access_size(*load);
   }
   if (bytes_by_step.empty()) return std::nullopt;
   const auto [step, bytes] =
@@ -57,6 +58,12 @@ std::optional<Deal> Deal::find(llvm::ArrayRef<llvm::StoreInst*> stores, const ll
     if (dealt < iterations && step < line_bytes / dealt && bytes << bit >= step) deal.bits_.push_back(bit);
   }
   return deal.bits_.empty() ? std::nullopt : std::optional(std::move(deal));
+}
+
+std::uint64_t Deal::step_of(const LinearForm& address) const {
+  std::uint64_t step = inductions_.lookup(address.root).step;
+  for (const auto& [value, factor] : address.terms) step += factor * inductions_.lookup(value).step;
+  return step;
 }
 
 bool Deal::add(Value& value, AddressAnalysis& addresses) {

@@ -50,6 +50,8 @@ class Deal {
   Deal(const llvm::Loop& loop, unsigned iterations) : body_(loop.getHeader()), iterations_(iterations) {}
 
   bool add(llvm::Value& value, AddressAnalysis& addresses);
+  /// What the inductions in it add in each iteration.
+  std::uint64_t step_of(const LinearForm& address) const;
 
   llvm::BasicBlock* body_;
   unsigned iterations_;
@@ -58,11 +60,11 @@ class Deal {
   /// Those that must be worked out anew.
   llvm::SmallSetVector<llvm::Instruction*, 32> slice_;
   struct Induction {
-    llvm::Value* start;
+    llvm::Value* start = nullptr;
     /// Of a pointer: the part of its start in which lanes agree, and the rest.
     LinearForm shared;
     llvm::SmallVector<LinearForm::Term, 4> own;
-    std::int64_t step;
+    std::int64_t step = 0;
   };
   llvm::DenseMap<const llvm::Value*, Induction> inductions_;
 };

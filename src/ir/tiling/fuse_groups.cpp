@@ -29,7 +29,7 @@ Axes axes_of(const Fusion& fusion) {
 }
 
 /// For each group. None if the fusion is over the budget.
-std::optional<double> traffic_of(llvm::Function& function, const llvm::LoopInfo& loops,
+std::optional<double> traffic_of(llvm::Function& function, llvm::ArrayRef<const llvm::Loop*> loops,
                                  const GroupDependence& dependence, const Fusion& fusion,
                                  const Budget& budget) {
   const auto copies = [&](const llvm::Value& value) { return copies_along(fusion, dependence.of(&value)); };
@@ -51,8 +51,7 @@ std::optional<double> traffic_of(llvm::Function& function, const llvm::LoopInfo&
               added_private_bytes <= most_added_private_bytes && memory <= budget.threadgroup_bytes;
 
   std::uint64_t traffic = 0;
-  for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
-    if (!has_product(*loop) || is_rest(*loop)) continue;
+  for (const llvm::Loop* loop : loops) {
     const LoopDemand demand = LoopDemand::of(*loop, copies);
     traffic += demand.traffic;
     // A loop that the groups run in turn holds only one group's values.
@@ -62,6 +61,19 @@ std::optional<double> traffic_of(llvm::Function& function, const llvm::LoopInfo&
   }
   if (!fits && axes_of(fusion) != 0) return std::nullopt;
   return static_cast<double>(traffic) / (fusion[0] * fusion[1]);
+}
+
+/// The loops of products that do most of the work. Beside one that the whole group runs, any other is for
+/// edges.
+std::vector<const llvm::Loop*> main_loops(llvm::Function& function, const llvm::LoopInfo& loops) {
+  const GroupFlow flow(function);
+  std::vector<const llvm::Loop*> of_group;
+  std::vector<const llvm::Loop*> others;
+  for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
+    if (has_product(*loop) && !is_rest(*loop))
+      (flow.is_run_by_all(*loop->getHeader()) ? of_group : others).push_back(loop);
+  }
+  return of_group.empty() ? others : of_group;
 }
 
 void show_whole_grid(llvm::Function& function, const Fusion& fusion) {
@@ -97,7 +109,8 @@ Fusion fuse_groups(Kernel& kernel, const TileFacts& launch, std::uint32_t inline
   }
   isolate_branches(function);
 
-  const llvm::LoopInfo loops{llvm::DominatorTree(function)};
+  const llvm::LoopInfo all_loops{llvm::DominatorTree(function)};
+  const auto loops = main_loops(function, all_loops);
   std::map<Axes, GroupDependence> dependences;
   Fusion best = no_fusion;
   double least = std::numeric_limits<double>::infinity();

@@ -30,6 +30,7 @@ LoopDemand LoopDemand::of(const llvm::Loop& loop,
   llvm::for_each(loop.getHeader()->phis(), keep);
   bool stages = false;
   for (llvm::BasicBlock* block : loop.blocks()) {
+    const bool is_own = llvm::none_of(loop, [&](const llvm::Loop* inner) { return inner->contains(block); });
     for (llvm::Instruction& instruction : *block) {
       for (const llvm::Value* operand : instruction.operand_values()) {
         const auto* source = llvm::dyn_cast<llvm::Instruction>(operand);
@@ -42,7 +43,7 @@ LoopDemand LoopDemand::of(const llvm::Loop& loop,
         const std::uint64_t bytes = copies(instruction) * access.bytes.value_or(0);
         const bool is_buffer = access.is_in_buffer();
         demand.traffic += is_buffer || access.writes ? 2 * bytes : bytes;
-        if (is_buffer && !access.writes) demand.staged += bytes;
+        if (is_buffer && !access.writes && is_own) demand.staged += bytes;
         stages |= !is_buffer && access.writes && !instruction.isVolatile();
       }
     }

@@ -45,11 +45,9 @@ Unit unit_for(const Product& product, const Warp& warp) {
 }
 
 matrix::Shape largest_shape(const Product& product, const Warp& warp) {
-  const Unit unit = unit_for(product, warp);
-  if (unit == Unit::floats) return {};
-  // That is two instructions, whose right factors one `ldmatrix` reads.
-  return unit == Unit::tf32 ? matrix::Shape{.rows = 16}
-                            : matrix::Shape{.rows = 16, .columns = 16, .depth = 16};
+  if (unit_for(product, warp) == Unit::floats) return {};
+  // That is two instructions or more, whose right factors one `ldmatrix` reads.
+  return {.rows = 16, .columns = 16, .depth = 16};
 }
 
 intrinsic::ID mma_instruction(Unit unit, unsigned depth) {
@@ -72,16 +70,12 @@ class WarpProducts final : public gpu::ShuffledProducts {
     if (unit == Unit::floats) return ShuffledProducts::multiply(product);
     const matrix::Elements sums = matrix::inserted_elements(*product.c());
     if (unit == Unit::split) return multiply_split(product, sums);
-    const intrinsic::ID instruction = mma_instruction(unit, product.shape().depth);
-    if (unit == Unit::tf32) {
-      const auto rounded = [&](Value* element) { return round_to_tf32(element); };
-      Words right;
-      for (const Fragment& tile : right_by_columns(product))
-        llvm::append_range(right, llvm::map_range(tile, rounded));
-      return call_mmas(instruction, product, tf32_left(product, 0, rounded), right, sums);
-    }
+    if (unit == Unit::tf32)
+      return multiply_tf32(product, right_by_columns(product), sums,
+                           [&](Value* element) { return round_to_tf32(element); });
     const Words left = packed_left(product);
-    return call_mmas(instruction, product, left, pack_all(right_tiles(product), /*by_columns=*/true), sums);
+    return call_mmas(mma_instruction(unit, product.shape().depth), product, left,
+                     pack_all(right_tiles(product), /*by_columns=*/true), sums);
   }
 
  private:
@@ -165,8 +159,9 @@ class WarpProducts final : public gpu::ShuffledProducts {
   }
 
   Value* round_to_tf32(Value* element) {
+    if (!element->getType()->isFloatTy()) return as_float(element);
     Value*& rounded = rounded_[element];
-    if (!rounded) rounded = warp_.round_to_tf32(builder_, as_float(element));
+    if (!rounded) rounded = warp_.round_to_tf32(builder_, element);
     return rounded;
   }
 
@@ -202,6 +197,20 @@ class WarpProducts final : public gpu::ShuffledProducts {
     return tiles;
   }
 
+  /// `tiles` come from `right_by_columns`, and `term` gives what stands for an element.
+  matrix::Elements multiply_tf32(const Product& product, const std::vector<Fragment>& tiles,
+                                 matrix::Elements sums, llvm::function_ref<Value*(Value*)> term) {
+    const unsigned steps = product.shape().depth / tile_side;
+    for (unsigned step = 0; step < steps; ++step) {
+      Words right;
+      for (std::size_t tile = step; tile < tiles.size(); tile += steps)
+        llvm::append_range(right, llvm::map_range(tiles[tile], term));
+      sums = call_mmas(mma_instruction(Unit::tf32, tile_side), product, tf32_left(product, step, term), right,
+                       sums);
+    }
+    return sums;
+  }
+
   /// The two terms of a float keep 22 of its bits. The larger lies strictly nearer zero than the float, so
   /// that both have its sign, and an infinite factor gives no NaN.
   Value* term_of(Value* element, bool is_larger) {
@@ -223,18 +232,9 @@ class WarpProducts final : public gpu::ShuffledProducts {
   // are summed there.
   matrix::Elements multiply_split(const Product& product, matrix::Elements sums) {
     const std::vector<Fragment> tiles = right_by_columns(product);
-    const unsigned steps = product.shape().depth / tile_side;
     matrix::Elements own(sums.size(), llvm::ConstantFP::getZero(builder_.getFloatTy()));
-    for (const bool is_larger : {false, true}) {
-      const auto term = [&](Value* element) { return term_of(element, is_larger); };
-      for (unsigned step = 0; step < steps; ++step) {
-        Words right;
-        for (std::size_t tile = step; tile < tiles.size(); tile += steps)
-          llvm::append_range(right, llvm::map_range(tiles[tile], term));
-        own = call_mmas(mma_instruction(Unit::tf32, tile_side), product, tf32_left(product, step, term),
-                        right, own);
-      }
-    }
+    for (const bool is_larger : {false, true})
+      own = multiply_tf32(product, tiles, own, [&](Value* element) { return term_of(element, is_larger); });
     for (auto [sum, term] : llvm::zip(sums, own)) {
       // Attention scales its sums in front of each product.
       auto* scaled = llvm::dyn_cast<llvm::BinaryOperator>(sum);
