@@ -6,7 +6,7 @@
 namespace galvan::test::tiled {
 namespace {
 
-constexpr unsigned most_launch_values = 48;
+constexpr unsigned most_launch_values = 64;
 
 /// Each keeps a loop's iterations from merging. Few kernels would have none by chance.
 const std::set<std::string> obstacles = {
@@ -67,7 +67,7 @@ GeneratedKernel Draft::finish() {
   kernel_.launch.group = group_size;
   for (unsigned axis = 0; axis < 3; ++axis) kernel_.launch.threads[axis] = groups[axis] * group_size[axis];
   kernel_.source =
-      join("namespace ", kernel_.name, " {\nstruct Values { uint at[", most_launch_values,
+      join(includes_, "namespace ", kernel_.name, " {\nstruct Values { uint at[", most_launch_values,
            "]; };\nkernel void k(\n", parameters_,
            R"(    uint3 position [[threadgroup_position_in_grid]], uint3 grid [[threadgroups_per_grid]],
     uint3 in_grid [[thread_position_in_grid]], uint3 grid_threads [[threads_per_grid]],

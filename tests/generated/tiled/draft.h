@@ -62,6 +62,7 @@ class Draft {
   std::string launch_value(unsigned value);
   /// Puts a declaration in front of all code.
   void declare(const std::string& declaration) { declarations_ += "  " + declaration + '\n'; }
+  void include(const std::string& header) { includes_ += "#include <" + header + ">\n"; }
   GeneratedKernel finish();
 
   unsigned threads() const { return 32 * simdgroups_down * simdgroups_across; }
@@ -87,6 +88,7 @@ class Draft {
   void add_line(const std::string& text);
 
   GeneratedKernel kernel_;
+  std::string includes_;
   std::string parameters_;
   std::string declarations_;
   std::string body_;

@@ -1,5 +1,6 @@
 #include "generated/tiled/generator.h"
 
+#include "generated/tiled/direct_loops.h"
 #include "generated/tiled/draft.h"
 #include "generated/tiled/factor.h"
 #include "generated/tiled/loops.h"
@@ -74,7 +75,7 @@ class KernelWriter {
 
   void write_own_loop(unsigned work) {
     const unsigned mark = memory_.mark();
-    write_loop(draft_, memory_, work);
+    draft_.has("direct-loop", 30) ? write_direct_loop(draft_, memory_) : write_loop(draft_, memory_, work);
     if (!draft_.has("memory-reused", 70)) return;
     draft_.line(barrier);
     memory_.release(mark);

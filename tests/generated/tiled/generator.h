@@ -6,7 +6,8 @@
 
 #include "generated/kernel.h"
 
-/// Kernels that multiply tiles of threadgroup memory, in grids so large that src/ir/tiling rewrites them.
+/// Kernels that multiply tiles of threadgroup memory or of buffers, in grids so large that src/ir/tiling
+/// rewrites them.
 namespace galvan::test::tiled {
 
 struct TiledKernel {
