@@ -14,8 +14,6 @@ class VectorCopies : public KernelTest {
   void SetUp() override {
     if (GetParam().one_thread_at_a_time)
       GTEST_SKIP() << "Metal leaves this undefined, though Apple's GPUs allow it";
-    if (GetParam().device.kind() == DeviceKind::webgpu)
-      GTEST_SKIP() << "WebGPU rounds such an address down to a word";
   }
 
   /// `statement` copies the `i`th vector of type `V`, which has `N` elements, from `x` to `y`.

@@ -11,24 +11,6 @@ namespace galvan::gpu {
 
 using llvm::Value;
 
-namespace {
-
-/// Null unless the address shows that it is one of the library's vectors.
-llvm::Type* vector_element_at(const Value& pointer) {
-  const auto* cast = llvm::dyn_cast<llvm::AddrSpaceCastOperator>(&pointer);
-  const Value* place = cast ? cast->getPointerOperand() : &pointer;
-  llvm::Type* type = nullptr;
-  if (const auto* element = llvm::dyn_cast<llvm::GEPOperator>(place)) type = element->getResultElementType();
-  if (const auto* variable = llvm::dyn_cast<llvm::AllocaInst>(place)) type = variable->getAllocatedType();
-  if (!type || !type->isStructTy() || llvm::cast<llvm::StructType>(type)->isLiteral() ||
-      !type->getStructName().starts_with("struct.__galvan::vector"))
-    return nullptr;
-  while (type->getNumContainedTypes() != 0) type = type->getContainedType(0);
-  return type;
-}
-
-}  // namespace
-
 const Value* accessed_pointer(const llvm::Instruction& instruction) {
   if (const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction))
     return update->getPointerOperand();
@@ -49,26 +31,6 @@ void trust_only_scalar_alignment(llvm::Function& function) {
     llvm::Type* scalar = llvm::getLoadStoreType(&access)->getScalarType();
     const llvm::Align trusted = std::min(function.getDataLayout().getABITypeAlign(scalar), llvm::Align(4));
     llvm::setLoadStoreAlignment(&access, std::min(llvm::getLoadStoreAlignment(&access), trusted));
-  }
-}
-
-void trust_only_elements_in_copies(llvm::Module& module) {
-  const auto is_in_buffer = [](const Value* pointer) {
-    return pointer->stripPointerCasts()->getType()->getPointerAddressSpace() == ir::device_space;
-  };
-  for (llvm::Function& function : module) {
-    for (llvm::Instruction& instruction : llvm::instructions(function)) {
-      auto* copy = llvm::dyn_cast<llvm::MemCpyInst>(&instruction);
-      if (!copy) continue;
-      llvm::Type* element = vector_element_at(*copy->getRawSource());
-      if (!element) element = vector_element_at(*copy->getRawDest());
-      if (!element) continue;
-      const llvm::Align trusted = module.getDataLayout().getABITypeAlign(element);
-      if (is_in_buffer(copy->getRawSource()))
-        copy->setSourceAlignment(std::min(copy->getSourceAlign().valueOrOne(), trusted));
-      if (is_in_buffer(copy->getRawDest()))
-        copy->setDestAlignment(std::min(copy->getDestAlign().valueOrOne(), trusted));
-    }
   }
 }
 

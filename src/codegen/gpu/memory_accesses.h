@@ -17,10 +17,6 @@ bool is_plain_access_to_memory(const llvm::Instruction& instruction);
 /// Apple's GPUs allow a vector that is aligned only for its elements, so no such access claims more.
 void trust_only_scalar_alignment(llvm::Function& function);
 
-/// The same for Clang's copies of a vector in a buffer. It runs before LLVM makes them accesses of integers,
-/// while the address of either side still shows the type.
-void trust_only_elements_in_copies(llvm::Module& module);
-
 /// Marks the loads from buffers that the kernel never writes, which lets them use the read-only cache and
 /// move across barriers. The launch must have distinct buffers, and the entry its own parameters still.
 void mark_read_only_loads(ir::Kernel& kernel);

@@ -98,10 +98,6 @@ ir::Passes shared_passes() {
          c.limits.update(c.entry());
          c.run("default<O3>");
        }},
-      {"gpu-trust-only-elements-in-copies",
-       "Leaves no copy of a vector in a buffer claiming more alignment than its elements have",
-       {},
-       trust_only_elements_in_copies},
       {"gpu-trust-only-scalar-alignment",
        "Leaves no access claiming more alignment than its elements have",
        {},

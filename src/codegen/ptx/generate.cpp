@@ -29,6 +29,7 @@
 #include "ir/needs.h"
 #include "ir/passes.h"
 #include "ir/primitives.h"
+#include "ir/tiling/accesses.h"
 
 namespace galvan::ptx {
 namespace {
@@ -69,6 +70,7 @@ struct Compilation final : gpu::Compilation {
   void carry(ir::Notes& notes) override {
     gpu::Compilation::carry(notes);
     notes("lanes_in_matrix_order", lanes_in_matrix_order);
+    notes("meets_at_barriers", meets_at_barriers);
   }
 
   ir::tiling::Budget tile_budget() const override {
@@ -79,6 +81,7 @@ struct Compilation final : gpu::Compilation {
 
   const unsigned capability = capability_of(target);
   bool lanes_in_matrix_order = false;
+  bool meets_at_barriers = false;
 };
 
 bool reorders_lanes(const ir::Compilation& c) {
@@ -134,8 +137,8 @@ ir::Steps order() {
       "ptx-avoid-assembler-faults",
       "ptx-pipeline-into-registers",
 
-      "ptx-wait-for-earlier-kernel",
       "ptx-stop-stray-writes",
+      "ptx-wait-for-earlier-kernel",
       "order-long-blocks",
       "flatten-line-tables",
       "gpu-join-threadgroup-memory",
@@ -162,6 +165,7 @@ ir::Passes passes() {
        "Lowers barriers and SIMD functions, each with the mask of the lanes that meet there",
        {gpu::bound_arguments, need::settled_anchors, need::canonical_control_flow},
        [](Compilation& c) {
+         c.meets_at_barriers = ir::tiling::GroupFlow(c.entry()).meets_at_barriers();
          const Warp warp = c.warp();
          gpu::lower_convergent_calls(gpu::make_member_masks(c.entry(), warp, c.facts).calls, warp);
        }},
@@ -227,7 +231,9 @@ ir::Passes passes() {
       {"ptx-pipeline-into-registers",
        "Starts the loads of a loop with a barrier one iteration early",
        {gpu::bound_arguments, need::retargeted},
-       [](Compilation& c) { pipeline_into_registers(c.entry(), c.llvm_passes(), ir::grows_tiles(c)); }},
+       [](Compilation& c) {
+         pipeline_into_registers(c.entry(), c.llvm_passes(), {ir::grows_tiles(c), c.meets_at_barriers});
+       }},
       {"ptx-wait-for-earlier-kernel",
        "Lets the kernel be launched while the one before it runs",
        {gpu::bound_arguments},
@@ -252,7 +258,7 @@ void emit(Compilation& c) {
 const ir::BackEnd& back_end() {
   static const ir::BackEnd ptx = {
       ir::join({gpu::shared_passes(), passes()}),
-      ir::join({ir::Steps{"gpu-trust-only-elements-in-copies"}, ir::preparation(), order()}),
+      ir::join({ir::Steps{"trust-only-elements-in-copies"}, ir::preparation(), order()}),
       ir::start<Compilation>, emit};
   return ptx;
 }

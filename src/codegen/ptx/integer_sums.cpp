@@ -101,11 +101,13 @@ class BlockScaler {
                                 : builder.CreateFMul(half, tiny);
       scaled[sum] = own;
     }
+    // Fast maths must not fold the way back into another constant, which might overflow.
     for (Value* each : llvm::reverse(sums_)) {
       auto* sum = llvm::cast<Instruction>(each);
       llvm::IRBuilder<> builder(sum);
       if (!sum->use_empty())
-        sum->replaceAllUsesWith(times_power(builder, scaled[sum], -least_exponent - half_exponent));
+        sum->replaceAllUsesWith(builder.CreateArithmeticFence(
+            times_power(builder, scaled[sum], -least_exponent - half_exponent), sum->getType()));
       sum->eraseFromParent();
     }
   }

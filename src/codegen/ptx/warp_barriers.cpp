@@ -1,7 +1,9 @@
 #include "codegen/ptx/warp_barriers.h"
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/CFG.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 
@@ -32,6 +34,8 @@ struct Effects {
     // The parameter block and private arrays are a lane's own.
     if (pointer && llvm::all_of(ir::objects_behind(pointer), llvm::IsaPred<llvm::Argument, llvm::AllocaInst>))
       return {};
+    // Another warp may take it as a sign that any memory is ready.
+    if (instruction.isAtomic() || instruction.isVolatile()) return {3, 3};
     const unsigned space = pointer ? pointer->getType()->getPointerAddressSpace() : ir::thread_space;
     const unsigned memories = space == ir::threadgroup_space ? 1 : space == ir::device_space ? 2 : 3;
     return {memories, instruction.mayWriteToMemory() ? memories : 0};
@@ -76,9 +80,17 @@ void drop_warp_barriers(llvm::Function& function) {
   const auto later = find_effects(
       function, [](BasicBlock& block) { return llvm::reverse(block); },
       [](BasicBlock* block) { return llvm::predecessors(block); });
+  const llvm::LoopInfo loops{llvm::DominatorTree(function)};
   for (const auto& [barrier, before] : earlier) {
     const Effects after = later.at(barrier);
-    if (((before.writes & after.touches) | (before.touches & after.writes)) == 0) barrier->eraseFromParent();
+    const llvm::Loop* loop = loops.getLoopFor(barrier->getParent());
+    // In such a loop it may be what keeps a read of another warp's flag from being hoisted.
+    const bool may_wait =
+        loop && before.touches != 0 && llvm::none_of(loop->blocks(), [](const BasicBlock* block) {
+          return llvm::any_of(*block, is_threadgroup_barrier);
+        });
+    if (!may_wait && ((before.writes & after.touches) | (before.touches & after.writes)) == 0)
+      barrier->eraseFromParent();
   }
 }
 

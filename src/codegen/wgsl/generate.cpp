@@ -266,8 +266,10 @@ void emit(Compilation& c) {
 }  // namespace
 
 const ir::BackEnd& back_end() {
-  static const ir::BackEnd wgsl = {ir::join({ir::shared_passes(), passes()}),
-                                   ir::join({ir::preparation(), order()}), ir::start<Compilation>, emit};
+  static const ir::BackEnd wgsl = {
+      ir::join({ir::shared_passes(), passes()}),
+      ir::join({ir::Steps{"trust-only-elements-in-copies"}, ir::preparation(), order()}),
+      ir::start<Compilation>, emit};
   return wgsl;
 }
 

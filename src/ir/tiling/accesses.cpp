@@ -74,6 +74,12 @@ bool GroupFlow::is_run_by_all(const llvm::BasicBlock& block) const {
   return true;
 }
 
+bool GroupFlow::meets_at_barriers() const {
+  return llvm::all_of(tree_.blocks(), [&](const llvm::BasicBlock* block) {
+    return llvm::none_of(*block, is_threadgroup_barrier) || is_run_by_all(*block);
+  });
+}
+
 bool GroupFlow::is_plain() const {
   for (llvm::BasicBlock* block : tree_.blocks()) {
     for (llvm::Instruction& instruction : *block) {
@@ -83,13 +89,12 @@ bool GroupFlow::is_plain() const {
                             !instruction.mayReadOrWriteMemory();
       if (!is_known || instruction.isAtomic() ||
           (instruction.isVolatile() && !llvm::all_of(accesses, is_private)) ||
-          !llvm::all_of(accesses, shows_its_variables) ||
-          (is_threadgroup_barrier(instruction) && !is_run_by_all(*block))) {
+          !llvm::all_of(accesses, shows_its_variables)) {
         return false;
       }
     }
   }
-  return true;
+  return meets_at_barriers();
 }
 
 }  // namespace galvan::ir::tiling

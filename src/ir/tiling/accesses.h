@@ -38,6 +38,9 @@ class GroupFlow {
   /// All threads of the group run the block equally often.
   bool is_run_by_all(const llvm::BasicBlock& block) const;
 
+  /// So they do with each block that has a barrier.
+  bool meets_at_barriers() const;
+
   /// All threads have the same value.
   bool is_shared(llvm::Value& value) const { return uniformity_.is_uniform(value); }
 

@@ -11,6 +11,7 @@ using llvm::Value;
 
 constexpr unsigned bits = 32;
 constexpr std::size_t most_terms = 64;
+constexpr std::size_t most_atoms = 6;
 
 void add_product(Polynomial& sum, const Polynomial& left, const Polynomial& right) {
   for (const auto& [first, first_factors] : left.terms) {
@@ -65,7 +66,8 @@ std::optional<Polynomial> Polynomials::of_term(Value& value) {
     if (left && right) {
       Polynomial product;
       add_product(product, *left, *right);
-      return product;
+      if (llvm::all_of(product.terms, [](const auto& term) { return term.first.size() <= most_atoms; }))
+        return product;
     }
   }
   auto* phi =

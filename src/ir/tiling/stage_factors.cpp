@@ -80,10 +80,13 @@ class Stager {
     return known->second;
   }
 
-  /// None unless all its bytes come in order from one load, whose address is known.
+  /// None unless all its bytes come in order from one aligned load, whose address is known.
   std::optional<Origin> origin_of(Value& element, unsigned thread) {
     const auto origin = Origin::of(element, 0, thread, body_, values_);
     if (!origin || !origin->load || !address_of(*origin->load)) return std::nullopt;
+    if (llvm::commonAlignment(origin->load->getAlign(), origin->byte) <
+        element.getType()->getScalarSizeInBits() / 8)
+      return std::nullopt;
     if (element.getType()->is16bitFPTy()) return origin;
     const auto rest = Origin::of(element, 2, thread, body_, values_);
     return rest && rest->load == origin->load && rest->thread == origin->thread &&

@@ -1,11 +1,15 @@
 #include "ir/transforms/block_moves.h"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include <algorithm>
+
+#include "ir/kernel.h"
 
 namespace galvan::ir {
 namespace {
@@ -102,6 +106,27 @@ llvm::SmallVector<llvm::MemIntrinsic*> block_moves_in(llvm::Function& function) 
 }
 
 }  // namespace
+
+void trust_only_elements_in_copies(llvm::Module& module) {
+  const auto may_be_in_buffer = [](const llvm::Value* pointer) {
+    const llvm::Value* object = llvm::getUnderlyingObject(pointer);
+    return !llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(object) &&
+           object->getType()->getPointerAddressSpace() != threadgroup_space;
+  };
+  for (llvm::Function& function : module) {
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      auto* copy = llvm::dyn_cast<llvm::MemCpyInst>(&instruction);
+      const auto* length = copy ? llvm::dyn_cast<llvm::ConstantInt>(copy->getLength()) : nullptr;
+      if (!length || !llvm::is_contained({2U, 4U, 8U}, length->getZExtValue())) continue;
+      const llvm::Align whole(length->getZExtValue());
+      const llvm::Align element(llvm::divideCeil(whole.value(), 4));
+      if (copy->getSourceAlign() == whole && may_be_in_buffer(copy->getRawSource()))
+        copy->setSourceAlignment(element);
+      if (copy->getDestAlign() == whole && may_be_in_buffer(copy->getRawDest()))
+        copy->setDestAlignment(element);
+    }
+  }
+}
 
 void expand_block_move(llvm::MemIntrinsic& call) {
   BlockMove(call).expand();

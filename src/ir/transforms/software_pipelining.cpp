@@ -122,7 +122,6 @@ Value& moving_part(LoadInst& load) {
   return llvm::isa<llvm::Argument>(address.root) ? *address.offset : *load.getPointerOperand();
 }
 
-/// A barrier does not count: it shows only what the same code has written in other threads.
 bool may_change_buffers(const Instruction& instruction) {
   if (instruction.isAtomic()) return true;
   const auto* move = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction);
@@ -233,6 +232,7 @@ class Pipeliner {
     const auto* branch = latch ? llvm::dyn_cast<llvm::BranchInst>(latch->getTerminator()) : nullptr;
     if (!branch || loop.getExitingBlock() != latch || !is_predictable(branch->getCondition())) return {};
     const bool is_before_writes =
+        policy_.meets_at_barriers() &&
         llvm::none_of(llvm::inverse_depth_first(latch),
                       [](const llvm::BasicBlock* block) { return llvm::any_of(*block, may_change_buffers); });
     return loads_in(blocks_of_every_iteration(loop, addresses_), &loop, [&](LoadInst& load) {

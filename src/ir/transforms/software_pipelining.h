@@ -46,6 +46,8 @@ class PipelinePolicy {
   virtual ~PipelinePolicy() = default;
 
   virtual Destination destination() const { return Destination::cache; }
+  /// All threads of a group reach each barrier, so a write that a load may see is on a way to that load.
+  virtual bool meets_at_barriers() const { return false; }
   /// By default, whatever may run anywhere is arithmetic.
   virtual Role role_of(llvm::Instruction& instruction) const;
   virtual bool takes(const llvm::Loop& /*loop*/) const { return false; }

@@ -16,7 +16,8 @@
 // CHECK-NEXT: [[TINY:%[0-9]+]] = bitcast i32 {{.*}} to float
 // CHECK-NEXT: call float @llvm.fma.f32(float [[HALF]], float [[TINY]], float 0.0
 // CHECK: [[SUM:%[0-9]+]] = fmul float {{.*}}, 0x4300000000000000
-// CHECK: store float [[SUM]]
+// CHECK-NEXT: [[FENCED:%[0-9]+]] = call float @llvm.arithmetic.fence.f32(float [[SUM]])
+// CHECK: store float [[FENCED]]
 
 // SHIFTED: fmul float {{.*}}, 0x46B0000000000000
 

@@ -211,8 +211,9 @@ class WarpProducts final : public gpu::ShuffledProducts {
     return sums;
   }
 
-  /// The two terms of a float keep 22 of its bits. The larger lies strictly nearer zero than the float, so
-  /// that both have its sign, and an infinite factor gives no NaN.
+  /// The two terms of a float keep 22 of its bits, as the hardware cuts the smaller one short. The larger
+  /// lies strictly nearer zero than the float, so that both have its sign, and an infinite factor gives no
+  /// NaN.
   Value* term_of(Value* element, bool is_larger) {
     if (!element->getType()->isFloatTy()) return as_float(element);
     auto& [larger, smaller] = terms_[element];
@@ -223,7 +224,7 @@ class WarpProducts final : public gpu::ShuffledProducts {
                                        builder_.CreateZExt(is_nonzero, builder_.getInt32Ty()));
       larger = builder_.CreateBitCast(builder_.CreateAnd(bits, builder_.getInt32(~dropped_bits)),
                                       element->getType());
-      smaller = warp_.round_to_tf32(builder_, builder_.CreateFSub(element, larger));
+      smaller = builder_.CreateFSub(element, larger);
     }
     return is_larger ? larger : smaller;
   }

@@ -131,10 +131,11 @@ class CachePolicy : public ir::PipelinePolicy {
 
 class RegisterPolicy : public ir::PipelinePolicy {
  public:
-  RegisterPolicy(std::uint64_t spare_registers, bool has_few_groups)
-      : spare_registers_(spare_registers), has_few_groups_(has_few_groups) {}
+  RegisterPolicy(std::uint64_t spare_registers, const LoopFacts& facts)
+      : spare_registers_(spare_registers), facts_(facts) {}
 
   Destination destination() const override { return Destination::registers; }
+  bool meets_at_barriers() const override { return facts_.meets_at_barriers; }
 
   Role role_of(Instruction& instruction) const override {
     return gpu::parameter_offset(instruction) ? Role::launch_value : PipelinePolicy::role_of(instruction);
@@ -147,7 +148,7 @@ class RegisterPolicy : public ir::PipelinePolicy {
              llvm::isa<llvm::BinaryOperator, llvm::IntrinsicInst>(instruction);
     };
     return count_in(loop, is_threadgroup_barrier) > 0 &&
-           (has_few_groups_ || count_in(loop, is_float_operation) <= most_float_operations);
+           (facts_.has_large_tiles || count_in(loop, is_float_operation) <= most_float_operations);
   }
   bool takes(LoadInst& load) const override { return reads_device_memory(load); }
 
@@ -177,7 +178,7 @@ class RegisterPolicy : public ir::PipelinePolicy {
   }
 
   std::uint64_t spare_registers_;
-  bool has_few_groups_;
+  LoopFacts facts_;
 };
 
 // But not those of parameters, since a buffer's address is known by its load.
@@ -198,16 +199,16 @@ void pipeline_into_cache(llvm::Function& function) {
   ir::pipeline_loads(function, policy);
 }
 
-void pipeline_into_registers(llvm::Function& function, ir::PassRunner& passes, bool has_large_tiles) {
+void pipeline_into_registers(llvm::Function& function, ir::PassRunner& passes, const LoopFacts& facts) {
   // Narrow loads take fewer registers once they have merged.
-  RegisterPolicy unlimited(UINT64_MAX, has_large_tiles);
+  RegisterPolicy unlimited(UINT64_MAX, facts);
   if (llvm::none_of(llvm::instructions(function), is_threadgroup_barrier) ||
       !ir::has_loads_to_pipeline(function, unlimited)) {
     return;
   }
   merge_neighbouring_accesses(function, passes);
   passes.run(function, "loop-simplify");
-  RegisterPolicy policy(has_large_tiles ? most_registers_for_large_tiles : most_registers, has_large_tiles);
+  RegisterPolicy policy(facts.has_large_tiles ? most_registers_for_large_tiles : most_registers, facts);
   ir::pipeline_loads(function, policy);
 }
 

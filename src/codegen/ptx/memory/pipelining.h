@@ -16,10 +16,16 @@ namespace galvan::ptx {
 /// `LaunchHeader::look_ahead` says which group.
 void pipeline_into_cache(llvm::Function& function);
 
+struct LoopFacts {
+  /// They leave room for few groups, and so get more registers for their loads.
+  bool has_large_tiles = false;
+  /// As in ir::PipelinePolicy.
+  bool meets_at_barriers = false;
+};
+
 /// A loop that fills threadgroup memory, waits at a barrier and then computes has nothing to do while its
 /// loads are on their way. This starts them an iteration early, in front of that barrier. It merges
-/// neighbouring loads first, so their alignment must be settled. Large tiles leave room for few groups, and
-/// get more registers for it.
-void pipeline_into_registers(llvm::Function& function, ir::PassRunner& passes, bool has_large_tiles);
+/// neighbouring loads first, so their alignment must be settled.
+void pipeline_into_registers(llvm::Function& function, ir::PassRunner& passes, const LoopFacts& facts);
 
 }  // namespace galvan::ptx

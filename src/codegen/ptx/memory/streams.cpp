@@ -34,7 +34,9 @@ bool only_reads(const Instruction& instruction) {
   if (!call || !call->isConvergent()) return !instruction.mayWriteToMemory();
   using namespace llvm::PatternMatch;
   return call->onlyAccessesInaccessibleMemory() && call->arg_size() > 0 &&
-         match(call->getArgOperand(0), m_AllOnes());
+         match(
+             call->getArgOperand(call->getCalledOperand()->getName().starts_with("llvm.nvvm.redux") ? 1 : 0),
+             m_AllOnes());
 }
 
 /// How many copies to make; 1 for none.
