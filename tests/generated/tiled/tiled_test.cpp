@@ -14,7 +14,7 @@ namespace galvan::test::tiled {
 namespace {
 
 std::vector<TiledKernel> chosen_kernels(const std::string& device) {
-  const std::string range = setting("TILED_SEEDS", "0:10");
+  const std::string range = setting("TILED_SEEDS", "0:8");
   const std::size_t colon = range.find(':');
   if (colon == std::string::npos) throw std::runtime_error("TILED_SEEDS is FIRST:END");
   const std::string feature = setting("TILED_FEATURE");

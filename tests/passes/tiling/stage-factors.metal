@@ -9,6 +9,8 @@
 // RUN: galvan-opt %s -k gathered --set 'tiling=[[64,1,1],[],[1,1],1,32768]' --stop-after stage-factors | FileCheck %s --check-prefix=RIGHT
 // RUN: galvan-opt %s -k wraps --set 'tiling=[[64,1,1],[],[1,1],1,32768]' --stop-after stage-factors | FileCheck %s --check-prefix=RIGHT
 // RUN: galvan-opt %s -k two_row_lengths --set 'tiling=[[64,1,1],[],[1,1],1,32768]' --stop-after stage-factors | FileCheck %s --check-prefix=RIGHT
+// RUN: galvan-opt %s -k unaligned --set 'tiling=[[64,1,1],[],[1,1],1,32768]' --stop-after stage-factors | FileCheck %s --check-prefix=RIGHT
+// RUN: galvan-opt %s -k high_power --set 'tiling=[[64,1,1],[],[1,1],1,32768]' --stop-after stage-factors | FileCheck %s --check-prefix=POWER
 // RUN: galvan-opt %s -k writes_buffer --set 'tiling=[[64,1,1],[],[1,1],1,32768]' --stop-after stage-factors | FileCheck %s --check-prefix=ALONE
 // RUN: galvan-opt %s -k count_by_simdgroup --set 'tiling=[[64,1,1],[],[1,1],1,32768]' --stop-after stage-factors | FileCheck %s --check-prefix=ALONE
 // RUN: galvan-opt %s -k returns_early --set 'tiling=[[64,1,1],[],[1,1],1,32768]' --stop-after stage-factors | FileCheck %s --check-prefix=ALONE
@@ -77,6 +79,23 @@ kernel void gathered(PARAMETERS, device const uint* rows) { GEMM(steps, LOAD(row
 kernel void wraps(PARAMETERS) { GEMM(steps, LOAD(ushort(s * 8 * n)), ); }
 
 kernel void two_row_lengths(PARAMETERS) { GEMM(steps, LOAD(s * steps), ); }
+
+// The copies would take each element to be aligned.
+kernel void unaligned(PARAMETERS) {
+  struct __attribute__((packed)) Odd { half value; };
+  device const Odd* odd = (device const Odd*)((device const uchar*)a + 1) + s * 512 + lane * 2;
+  GEMM(steps, for (uint e = 0; e < 2; ++e) x.thread_elements()[e] = odd[k * 1024 + i * 64 + e].value, );
+}
+
+// Written out, the offset would take a thousand multiplications.
+// POWER: @a.tile
+// POWER: define
+// POWER-NOT: %{{[0-9][0-9][0-9][0-9]+}} = mul
+kernel void high_power(PARAMETERS) {
+  uint offset = steps;
+  _Pragma("clang loop unroll(full)") for (uint i = 0; i < 10; ++i) offset *= offset;
+  GEMM(steps, LOAD(ulong(s * 8 * n) + offset), );
+}
 
 // ALONE-NOT: .tile
 // ALONE-NOT: call void @__galvan_threadgroup_barrier
