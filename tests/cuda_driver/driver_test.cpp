@@ -308,16 +308,6 @@ TEST_F(CudaDriver, GivesUpAFewRegistersForASecondGroupUnlessThatSpills) {
   EXPECT_EQ(state().launches[1].register_bound, 0);
 }
 
-TEST_F(CudaDriver, StartsEarlyOnlyCodeForBuffersThatOverlap) {
-  const Pipeline pipeline =
-      compile("kernel void k(device int* to, device const int* from) { *to = from[1]; }");
-  queue.dispatch_threads(pipeline, {out.slice(0, 4), out.slice(16, 8)}, 1, 1);
-  queue.dispatch_threads(pipeline, {out, out}, 1, 1);
-  ASSERT_EQ(state().launches.size(), 2);
-  EXPECT_FALSE(state().launches[0].starts_early);
-  EXPECT_TRUE(state().launches[1].starts_early);
-}
-
 TEST_F(CudaDriver, FusesGroupsAsFarAsTheGridDividesAndKeepsTheGpuBusy) {
   const Pipeline pipeline = compile(R"(
     #include <metal_stdlib>

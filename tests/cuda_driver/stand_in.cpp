@@ -25,7 +25,6 @@ struct Module {
   std::size_t name_hash;
 
   unsigned shared_limit = 48 << 10;
-  bool waits_by_itself = false;
 
   unsigned registers() const {
     return register_bound != 0 ? std::min(register_bound, state().registers) : state().registers;
@@ -85,7 +84,7 @@ struct LaunchConfig {
   std::array<unsigned, 3> grid, block;
   unsigned shared_bytes;
   void* stream;
-  const int* attributes;
+  void* attributes;
   unsigned attribute_count;
 };
 struct KernelNode {
@@ -253,8 +252,7 @@ int cuModuleLoadDataEx(void** module, const char* ptx, unsigned count, const int
   *static_cast<Module*>(*module) = {
       .register_bound = bound == options + count ? 0 : static_cast<unsigned>(values[bound - options]),
       .parameter_bytes = block ? std::strtoul(block + std::strlen("_param_0["), nullptr, 10) : 0,
-      .name_hash = std::hash<std::string_view>()(name.substr(0, name.find('('))),
-      .waits_by_itself = std::strstr(ptx, "griddepcontrol.wait") != nullptr};
+      .name_hash = std::hash<std::string_view>()(name.substr(0, name.find('(')))};
   return 0;
 }
 
@@ -265,13 +263,10 @@ int cuModuleGetFunction(void** function, void* module, const char* name) {
 }
 
 int cuLaunchKernelEx(const LaunchConfig* config, const Module* module, std::byte** parameters, void**) {
-  // The only attribute is the one that lets a kernel start early, which would be a race in any other.
-  const bool starts_early = config->attribute_count != 0;
-  if (starts_early && (config->attributes[0] != 6 || config->attributes[2] != 1 || !module->waits_by_itself))
-    return invalid_value;
+  if (config->attribute_count != 0) return invalid_value;
   const KernelNode node{module, config->grid, config->block, config->shared_bytes, parameters};
   if (const int result = check(node)) return result;
-  state().launches.emplace_back(launch_of(node)).starts_early = starts_early;
+  state().launches.push_back(launch_of(node));
   return 0;
 }
 

@@ -14,7 +14,6 @@ struct Launch {
   /// What the kernel was assembled with, or 0.
   unsigned register_bound;
   std::vector<std::byte> parameters;
-  bool starts_early = false;
 };
 
 struct State {

@@ -11,7 +11,6 @@
 #include "codegen/gpu/positions.h"
 #include "codegen/ptx/arithmetic.h"
 #include "codegen/ptx/assembler_faults.h"
-#include "codegen/ptx/early_start.h"
 #include "codegen/ptx/integer_sums.h"
 #include "codegen/ptx/matrix/matrix_products.h"
 #include "codegen/ptx/matrix/tile_reader.h"
@@ -138,7 +137,6 @@ ir::Steps order() {
       "ptx-pipeline-into-registers",
 
       "ptx-stop-stray-writes",
-      "ptx-wait-for-earlier-kernel",
       "order-long-blocks",
       "flatten-line-tables",
       "gpu-join-threadgroup-memory",
@@ -233,12 +231,6 @@ ir::Passes passes() {
        {gpu::bound_arguments, need::retargeted},
        [](Compilation& c) {
          pipeline_into_registers(c.entry(), c.llvm_passes(), {ir::grows_tiles(c), c.meets_at_barriers});
-       }},
-      {"ptx-wait-for-earlier-kernel",
-       "Lets the kernel be launched while the one before it runs",
-       {gpu::bound_arguments},
-       [](Compilation& c) {
-         if (starts_early(c.capability, c.facts)) wait_for_earlier_kernel(c.entry());
        }},
       {"ptx-stop-stray-writes",
        "Ends a thread before it writes outside its buffer or variable",

@@ -79,15 +79,14 @@ void require_compiler(const Context& context) {
 
 class Gpu final : public gpu::StreamDevice {
  public:
-  Gpu(DeviceInfo info, unsigned generation, SharedContext context, TileLimits tile_limits)
-      : StreamDevice(std::move(info), {Architecture::ptx, fmt::format("sm_{}", generation)}, context),
+  Gpu(DeviceInfo info, Target target, SharedContext context, TileLimits tile_limits)
+      : StreamDevice(std::move(info), std::move(target), context),
         context_(std::move(context)),
-        generation_(generation),
         tile_limits_(tile_limits) {}
 
   std::optional<TileLimits> tile_limits() const override { return tile_limits_; }
   std::unique_ptr<Program> load(const CompiledKernel& kernel, const LaunchFacts& facts) override {
-    return std::make_unique<PtxProgram>(context_, kernel, facts, generation_);
+    return std::make_unique<PtxProgram>(context_, kernel, facts);
   }
   std::unique_ptr<Sequence> prepare(std::span<const Command> commands) override {
     return std::make_unique<Graph>(context_, commands, reports());
@@ -95,7 +94,6 @@ class Gpu final : public gpu::StreamDevice {
 
  private:
   SharedContext context_;
-  unsigned generation_;
   TileLimits tile_limits_;
 };
 
@@ -112,7 +110,8 @@ std::unique_ptr<Device> open_gpu(const Api& api, int device, std::uint32_t index
                                attribute(api, device, DeviceAttribute::threads_per_multiprocessor);
   auto context = std::make_shared<Context>(api, device, fmt::format("CUDA:{}", index), resident_threads);
   require_compiler(*context);
-  return std::make_unique<Gpu>(std::move(info), *generation, std::move(context), tile_limits_of(api, device));
+  return std::make_unique<Gpu>(std::move(info), Target{Architecture::ptx, fmt::format("sm_{}", *generation)},
+                               std::move(context), tile_limits_of(api, device));
 }
 
 class CudaBackend final : public Backend {

@@ -4,7 +4,6 @@
 #include <array>
 #include <utility>
 
-#include "abi/ptx.h"
 #include "abi/symbol.h"
 #include "support/arithmetic.h"
 
@@ -15,9 +14,6 @@ constexpr std::uint32_t most_registers = 255;
 constexpr std::uint32_t default_shared_bytes = 48 << 10;
 // A multiprocessor holds at most 32 blocks, so smaller ones do not fill it.
 constexpr std::uint32_t fewest_block_threads = 64;
-
-// CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION
-constexpr gpu::LaunchAttribute early_start{.id = 6, .value = {1}};
 
 // A multiprocessor has four register files. Warps are dealt to them in turn, and get registers in eights.
 std::uint32_t registers_that_fit(std::uint32_t block_threads) {
@@ -87,21 +83,18 @@ PtxProgram::Module::~Module() {
   context_.enter_cuda()->module_unload(handle_);
 }
 
-PtxProgram::PtxProgram(SharedContext context, const CompiledKernel& kernel, const LaunchFacts& facts,
-                       unsigned capability)
+PtxProgram::PtxProgram(SharedContext context, const CompiledKernel& kernel, const LaunchFacts& facts)
     : BlockProgram(kernel, facts),
       context_(std::move(context)),
       ptx_(kernel.code),
       symbol_(symbol_for(kernel.signature.name)),
       shared_bytes_(kernel.static_threadgroup_bytes),
-      starts_early_(starts_early(capability, facts)),
       unbounded_(*context_, ptx_, symbol_, most_registers, shared_bytes_) {}
 
 gpu::LaunchPlan PtxProgram::plan(const Extent& groups, const Extent& block) const {
   const std::uint32_t threads = block[0] * block[1] * block[2];
   return {function_for(threads), gpu::max_grid,
-          look_ahead(groups, std::max(threads, fewest_block_threads), context_->resident_threads()),
-          starts_early_ ? &early_start : nullptr};
+          look_ahead(groups, std::max(threads, fewest_block_threads), context_->resident_threads())};
 }
 
 FunctionHandle PtxProgram::function_for(std::uint32_t block_threads) const {

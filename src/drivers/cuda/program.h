@@ -13,8 +13,7 @@ namespace galvan::driver::cuda {
 /// PTX, assembled by the driver.
 class PtxProgram final : public gpu::BlockProgram {
  public:
-  PtxProgram(SharedContext context, const CompiledKernel& kernel, const LaunchFacts& facts,
-             unsigned capability);
+  PtxProgram(SharedContext context, const CompiledKernel& kernel, const LaunchFacts& facts);
 
   gpu::LaunchPlan plan(const Extent& groups, const Extent& block) const override;
 
@@ -50,7 +49,6 @@ class PtxProgram final : public gpu::BlockProgram {
   std::string ptx_;
   std::string symbol_;
   std::uint32_t shared_bytes_;
-  bool starts_early_;
   Module unbounded_;
   mutable std::mutex mutex_;
   mutable std::map<std::uint32_t, Module> by_register_bound_;

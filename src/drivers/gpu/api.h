@@ -48,19 +48,13 @@ struct KernelCall {
   void** extra = nullptr;
 };
 
-/// Laid out as CUlaunchAttribute.
-struct LaunchAttribute {
-  int id;
-  alignas(8) std::array<int, 16> value;
-};
-
 /// Laid out as CUlaunchConfig.
 struct LaunchConfig {
   std::array<std::uint32_t, 3> grid;
   std::array<std::uint32_t, 3> block;
   unsigned shared_bytes;
   StreamHandle stream;
-  const LaunchAttribute* attributes = nullptr;
+  void* attributes = nullptr;
   unsigned attribute_count = 0;
 };
 

@@ -58,7 +58,6 @@ KernelCalls::KernelCalls(const Program& program, const Launch& launch, Address r
 
   parameter_ = block_.data();
   call_ = {plan.function, groups_, shape, launch.threadgroup_bytes, &parameter_};
-  attribute_ = plan.attribute;
   max_grid_ = plan.max_grid;
   is_in_parts_ = groups_[0] > max_grid_[0] || groups_[1] > max_grid_[1] || groups_[2] > max_grid_[2];
   if (is_in_parts_) fit_grid();

@@ -25,8 +25,6 @@ class KernelCalls {
   KernelCalls& operator=(const KernelCalls&) = delete;
 
   const KernelCall& current() const { return call_; }
-  /// As in LaunchPlan.
-  const LaunchAttribute* attribute() const { return attribute_; }
   /// Goes on to the next call, if there is one.
   bool advance() { return is_in_parts_ && advance_part(); }
 
@@ -35,7 +33,6 @@ class KernelCalls {
   void fit_grid();
 
   KernelCall call_;
-  const LaunchAttribute* attribute_ = nullptr;
   bool is_in_parts_ = false;
   Extent groups_;
   Extent max_grid_;

@@ -16,8 +16,6 @@ struct LaunchPlan {
   Extent max_grid;
   /// As in LaunchHeader.
   Extent look_ahead{};
-  /// Null for none.
-  const LaunchAttribute* attribute = nullptr;
 };
 
 /// Loaded code that is launched as abi/gpu.h says.

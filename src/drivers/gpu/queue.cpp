@@ -77,8 +77,7 @@ class Stream final : public Queue {
     KernelCalls calls(program, launch, log_->open_report().enter(program, launch), stage_here);
     do {
       const KernelCall& call = calls.current();
-      const LaunchConfig config{call.grid, call.block,        call.shared_bytes,
-                                handle_,   calls.attribute(), calls.attribute() != nullptr ? 1U : 0U};
+      const LaunchConfig config{call.grid, call.block, call.shared_bytes, handle_};
       const Result result = api->launch_kernel_ex != nullptr
                                 ? api->launch_kernel_ex(&config, call.function, call.parameters, nullptr)
                                 : api->launch_kernel(call.function, call.grid[0], call.grid[1], call.grid[2],
