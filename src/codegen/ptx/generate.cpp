@@ -28,7 +28,7 @@
 #include "ir/needs.h"
 #include "ir/passes.h"
 #include "ir/primitives.h"
-#include "ir/tiling/accesses.h"
+#include "ir/tiling/group_flow.h"
 
 namespace galvan::ptx {
 namespace {

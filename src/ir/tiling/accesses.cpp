@@ -18,16 +18,6 @@ bool is_buffer(const llvm::Value* object) {
   return object->getType()->getPointerAddressSpace() == device_space;
 }
 
-bool shows_its_variables(const Access& access) {
-  return llvm::all_of(objects_behind(*access.pointer), [](const llvm::Value* object) {
-    return llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(object) || is_buffer(object);
-  });
-}
-
-bool is_private(const Access& access) {
-  return llvm::all_of(objects_behind(*access.pointer), llvm::IsaPred<llvm::AllocaInst>);
-}
-
 }  // namespace
 
 bool Access::is_in_buffer() const {
@@ -36,6 +26,16 @@ bool Access::is_in_buffer() const {
 
 bool Access::may_be_in_buffer() const {
   return llvm::any_of(objects_behind(*pointer), is_buffer);
+}
+
+bool Access::shows_its_variables() const {
+  return llvm::all_of(objects_behind(*pointer), [](const llvm::Value* object) {
+    return llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(object) || is_buffer(object);
+  });
+}
+
+bool Access::is_private() const {
+  return llvm::all_of(objects_behind(*pointer), llvm::IsaPred<llvm::AllocaInst>);
 }
 
 llvm::SmallVector<Access, 2> accesses_of(llvm::Instruction& instruction) {
@@ -65,36 +65,6 @@ void create_barrier(llvm::Instruction& place) {
   llvm::IRBuilder<> builder(&place);
   builder.CreateCall(declare(*place.getModule(), Primitive::threadgroup_barrier),
                      builder.getInt32(all_memory));
-}
-
-bool GroupFlow::is_run_by_all(const llvm::BasicBlock& block) const {
-  for (const ControlNode* node = &tree_.node_of(block); node; node = node->parent) {
-    if (uniformity_.is_divergent(*node)) return false;
-  }
-  return true;
-}
-
-bool GroupFlow::meets_at_barriers() const {
-  return llvm::all_of(tree_.blocks(), [&](const llvm::BasicBlock* block) {
-    return llvm::none_of(*block, is_threadgroup_barrier) || is_run_by_all(*block);
-  });
-}
-
-bool GroupFlow::is_plain() const {
-  for (llvm::BasicBlock* block : tree_.blocks()) {
-    for (llvm::Instruction& instruction : *block) {
-      const auto accesses = accesses_of(instruction);
-      const bool is_known = !accesses.empty() || primitive_of(instruction) ||
-                            llvm::isa<llvm::AssumeInst, llvm::NoAliasScopeDeclInst>(instruction) ||
-                            !instruction.mayReadOrWriteMemory();
-      if (!is_known || instruction.isAtomic() ||
-          (instruction.isVolatile() && !llvm::all_of(accesses, is_private)) ||
-          !llvm::all_of(accesses, shows_its_variables)) {
-        return false;
-      }
-    }
-  }
-  return meets_at_barriers();
 }
 
 }  // namespace galvan::ir::tiling

@@ -6,8 +6,6 @@
 #include <cstdint>
 #include <optional>
 
-#include "ir/analysis/uniformity.h"
-
 namespace galvan::ir::tiling {
 
 /// A load, a store, or one side of a copy or a fill.
@@ -19,6 +17,9 @@ struct Access {
 
   bool is_in_buffer() const;
   bool may_be_in_buffer() const;
+  bool is_private() const;
+  /// Outside buffers, all that it may lead to are variables that are known.
+  bool shows_its_variables() const;
   llvm::Instruction& instruction() const { return *llvm::cast<llvm::Instruction>(pointer->getUser()); }
 };
 
@@ -28,30 +29,5 @@ llvm::SmallVector<Access, 2> accesses_of(llvm::Instruction& instruction);
 bool is_threadgroup_barrier(const llvm::Instruction& instruction);
 bool is_barrier(const llvm::Instruction& instruction);
 void create_barrier(llvm::Instruction& place);
-
-/// How a group's threads go through a function, whose control flow must be canonical.
-class GroupFlow {
- public:
-  explicit GroupFlow(llvm::Function& function)
-      : tree_(function), uniformity_(Uniformity::across_simdgroups(tree_)) {}
-
-  /// All threads of the group run the block equally often.
-  bool is_run_by_all(const llvm::BasicBlock& block) const;
-
-  /// So they do with each block that has a barrier.
-  bool meets_at_barriers() const;
-
-  /// All threads have the same value.
-  bool is_shared(llvm::Value& value) const { return uniformity_.is_uniform(value); }
-
-  /// What all passes here ask of a kernel: its threads work together only through barriers that all of them
-  /// reach and through SIMD functions, groups not at all, and each access outside device memory shows its
-  /// variables.
-  bool is_plain() const;
-
- private:
-  ControlTree tree_;
-  Uniformity uniformity_;
-};
 
 }  // namespace galvan::ir::tiling

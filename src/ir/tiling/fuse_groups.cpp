@@ -10,6 +10,7 @@
 #include "ir/analysis/used_primitives.h"
 #include "ir/primitives.h"
 #include "ir/tiling/accesses.h"
+#include "ir/tiling/group_flow.h"
 #include "ir/tiling/loop_demand.h"
 #include "ir/tiling/replicate.h"
 #include "ir/tiling/uneven_loops.h"

@@ -7,7 +7,6 @@
 #include "ir/tiling/accesses.h"
 
 namespace galvan::ir::tiling {
-
 namespace {
 
 bool starts_sum(const matrix::Product& product) {

@@ -15,6 +15,7 @@
 #include "ir/tiling/bank_conflicts.h"
 #include "ir/tiling/deal.h"
 #include "ir/tiling/footprints.h"
+#include "ir/tiling/group_flow.h"
 #include "ir/tiling/loop_demand.h"
 #include "ir/tiling/variables.h"
 

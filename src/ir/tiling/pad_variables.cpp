@@ -7,6 +7,7 @@
 #include "ir/tiling/bank_conflicts.h"
 #include "ir/tiling/bit_sums.h"
 #include "ir/tiling/footprints.h"
+#include "ir/tiling/group_flow.h"
 #include "ir/tiling/variables.h"
 
 namespace galvan::ir::tiling {

@@ -3,7 +3,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 
 #include "ir/analysis/address/linear_form.h"
-#include "ir/tiling/accesses.h"
+#include "ir/tiling/group_flow.h"
 #include "ir/tiling/thread_values.h"
 
 namespace galvan::ir::tiling {

@@ -9,6 +9,7 @@
 
 #include "ir/analysis/objects_behind.h"
 #include "ir/tiling/footprints.h"
+#include "ir/tiling/group_flow.h"
 #include "ir/tiling/variables.h"
 
 namespace galvan::ir::tiling {

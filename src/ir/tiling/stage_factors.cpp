@@ -10,6 +10,8 @@
 #include "ir/matrix/lower.h"
 #include "ir/matrix/unfold.h"
 #include "ir/primitives.h"
+#include "ir/tiling/accesses.h"
+#include "ir/tiling/group_flow.h"
 #include "ir/tiling/loop_demand.h"
 #include "ir/tiling/origins.h"
 #include "ir/tiling/polynomials.h"

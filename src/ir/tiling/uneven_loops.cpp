@@ -6,6 +6,7 @@
 
 #include "ir/analysis/used_primitives.h"
 #include "ir/tiling/accesses.h"
+#include "ir/tiling/group_flow.h"
 #include "ir/tiling/start_values.h"
 
 namespace galvan::ir::tiling {

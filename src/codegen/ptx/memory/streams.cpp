@@ -32,11 +32,9 @@ bool reads_buffer(const Instruction& instruction) {
 bool only_reads(const Instruction& instruction) {
   const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
   if (!call || !call->isConvergent()) return !instruction.mayWriteToMemory();
-  using namespace llvm::PatternMatch;
-  return call->onlyAccessesInaccessibleMemory() && call->arg_size() > 0 &&
-         match(
-             call->getArgOperand(call->getCalledOperand()->getName().starts_with("llvm.nvvm.redux") ? 1 : 0),
-             m_AllOnes());
+  const unsigned members = call->getCalledOperand()->getName().starts_with("llvm.nvvm.redux") ? 1 : 0;
+  return call->onlyAccessesInaccessibleMemory() && members < call->arg_size() &&
+         llvm::PatternMatch::match(call->getArgOperand(members), llvm::PatternMatch::m_AllOnes());
 }
 
 /// How many copies to make; 1 for none.
