@@ -18,6 +18,8 @@ struct Corner {
   const char* after = "";
   const char* steps = "zero + 5";
   unsigned parameter_words = 64;
+  /// Mesa takes minutes over it, and tiles do not grow on WebGPU.
+  bool is_slow_on_webgpu = false;
 };
 
 const Corner corners[] = {
@@ -78,7 +80,8 @@ const Corner corners[] = {
      .parameter_words = 7544},
     {.name = "private_array_is_large",
      .after =
-         "uint own[16384]; own[words[t] % 16384] = g.x * 64 + g.y; extra = own[words[t + zero] % 16384];"},
+         "uint own[16384]; own[words[t] % 16384] = g.x * 64 + g.y; extra = own[words[t + zero] % 16384];",
+     .is_slow_on_webgpu = true},
     {.name = "private_array_is_shared_by_groups",
      .before =
          "uint own[4] = {t, 1, 2, 3}; extra = own[g.x % 4]; own[words[t] % 4] = 9; extra += own[g.y % 4];"},
@@ -165,7 +168,10 @@ kernel void k(device const half* a, device const half* b, device const uint* wor
 TEST(Tiled, CornersAgreeWithTheOracle) {
   for (const std::string& device : device_names()) {
     std::vector<TiledKernel> kernels;
-    for (const Corner& corner : corners) kernels.push_back({kernel_for(corner, fewest_groups(device))});
+    for (const Corner& corner : corners) {
+      if (!corner.is_slow_on_webgpu || DeviceId::parse(device).kind() != DeviceKind::webgpu)
+        kernels.push_back({kernel_for(corner, fewest_groups(device))});
+    }
     expect_agreement(kernels, device);
   }
 }
