@@ -53,6 +53,27 @@ TEST_F(Queues, HandlersRunInOrderBeforeTheWaitEndsAndKeepWhatTheyCapture) {
   EXPECT_LT(last.GPUEndTime, CACurrentMediaTime());
 }
 
+TEST_F(Queues, AHandlerMayWaitForWorkButNotForLaterHandlers) {
+  const id<MTLBuffer> x = buffer_of({1});
+  const auto wait_in_handler = [&](bool has_handler) {
+    __block Ints seen;
+    const id<MTLCommandBuffer> inner =
+        compute([queue commandBuffer], [&](Encoder encoder) { add(encoder, x, 1); });
+    if (has_handler)
+      [inner addCompletedHandler:^(id<MTLCommandBuffer>){
+      }];
+    const id<MTLCommandBuffer> outer = [queue commandBuffer];
+    [outer addCompletedHandler:^(id<MTLCommandBuffer>) {
+      finish(inner);
+      seen = ints_of(x);
+    }];
+    finish(outer);
+    return seen;
+  };
+  EXPECT_EQ(wait_in_handler(false), Ints{2});
+  EXPECT_DEATH(wait_in_handler(true), "waitUntilCompleted would never return");
+}
+
 TEST_F(Queues, WorkWaitsForValuesFromTheHostAndFromOtherQueues) {
   const id<MTLSharedEvent> event = [device newSharedEvent];
   const id<MTLBuffer> x = buffer_of({1});

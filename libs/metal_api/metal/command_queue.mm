@@ -1,6 +1,7 @@
 #include <QuartzCore/QuartzCore.h>
 
 #include <deque>
+#include <thread>
 #include <utility>
 
 #include "dispatch/threads.h"
@@ -41,6 +42,8 @@ NSErrorDomain const MTLCommandBufferErrorDomain = @"MTLCommandBufferErrorDomain"
   /// Scheduled, and not complete.
   std::size_t _in_flight;
   std::size_t _pending_handlers;
+  /// Which runs handlers now.
+  std::atomic<std::thread::id> _handling_thread;
   bool _is_blocked;
   /// The latest that the host knows to be complete.
   std::atomic<std::uint64_t> _known_complete;
@@ -289,7 +292,9 @@ NSErrorDomain const MTLCommandBufferErrorDomain = @"MTLCommandBufferErrorDomain"
   _queue->_handlers->add([self, &handlers, &is_past] {
     const bool is_completion = &handlers == &_completed_handlers;
     if (is_completion && !handlers.empty()) [self noteKnownComplete];
+    _queue->_handling_thread = std::this_thread::get_id();
     for (const auto& handler : std::exchange(handlers, {})) handler(self);
+    _queue->_handling_thread = std::thread::id();
     if (is_completion) _kept = {};
     const std::scoped_lock lock(_queue->_mutex);
     --_queue->_pending_handlers;
@@ -341,20 +346,28 @@ NSErrorDomain const MTLCommandBufferErrorDomain = @"MTLCommandBufferErrorDomain"
   _queue->_changed.notify_all();
 }
 
-- (void)waitUntil:(const bool&)is_past selector:(SEL)selector {
+- (void)waitUntil:(MTLCommandBufferStatus)status selector:(SEL)selector {
+  const bool is_completion = status == MTLCommandBufferStatusCompleted;
   std::unique_lock lock(_queue->_mutex);
   // Another thread may yet commit one that has its place.
   if (_number == 0)
     refuse("{} is sent to a command buffer that has not been committed", sel_getName(selector));
-  _queue->_changed.wait(lock, [&] { return is_past; });
+  if (_queue->_handling_thread != std::this_thread::get_id())
+    return _queue->_changed.wait(lock,
+                                 [&] { return is_completion ? _is_past_completion : _is_past_scheduling; });
+  // Handlers take turns, so one of them can wait for work alone.
+  if (!_scheduled_handlers.empty() || (is_completion && !_completed_handlers.empty()))
+    refuse("{} would never return: it is called in a handler, and waits for later handlers of the same queue",
+           sel_getName(selector));
+  _queue->_changed.wait(lock, [&] { return _status >= status; });
 }
 
 - (void)waitUntilScheduled {
-  [self waitUntil:_is_past_scheduling selector:_cmd];
+  [self waitUntil:MTLCommandBufferStatusScheduled selector:_cmd];
 }
 
 - (void)waitUntilCompleted {
-  [self waitUntil:_is_past_completion selector:_cmd];
+  [self waitUntil:MTLCommandBufferStatusCompleted selector:_cmd];
   [self noteKnownComplete];
 }
 
