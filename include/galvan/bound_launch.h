@@ -33,8 +33,9 @@ class GALVAN_API BoundLaunch {
 
   const Pipeline& pipeline() const;
 
-  /// `position` counts the parameters of `Pipeline::signature`.
-  void bind(std::size_t position, const Buffer& buffer);
+  /// `position` counts the parameters of `Pipeline::signature`. The parameter points `offset` bytes into the
+  /// buffer. Unlike with a slice, the kernel may reach back from there, as in Metal.
+  void bind(std::size_t position, const Buffer& buffer, std::size_t offset = 0);
   void bind(std::size_t position, const Number& number);
   void bind(std::size_t position, ThreadgroupMemory memory);
   void bind(std::size_t position, const Texture& texture);

@@ -31,7 +31,7 @@ class GALVAN_API Pipeline : public detail::Handle<detail::PipelineState> {
   /// Holds only the parameters that the function constants leave switched on.
   const Signature& signature() const;
   /// Whether the code, with these function constants, makes any use of the parameter at this position. The
-  /// first call may compile. A sampler always counts as used.
+  /// first call may compile.
   bool uses(std::size_t position) const;
   /// The library's, with those that instantiating this kernel has added.
   const std::vector<Diagnostic>& warnings() const;

@@ -35,7 +35,7 @@ ArgumentLayout lay_out(const Signature& signature, const ArgumentConvention& con
   }
   if (convention.has_fault_record) layout.fault_record = append(sizeof(FaultRecord), alignof(FaultRecord));
   if (convention.has_bounds)
-    layout.bounds = append(layout.slots.size() * sizeof(std::uint64_t), alignof(std::uint64_t));
+    layout.bounds = append(layout.slots.size() * sizeof(ArgumentBounds), alignof(ArgumentBounds));
   layout.size = round_up(layout.size, convention.granule);
   return layout;
 }

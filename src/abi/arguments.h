@@ -45,6 +45,12 @@ struct IndirectRange {
   std::uint64_t end;
 };
 
+/// The bytes that an argument has on each side of its address.
+struct ArgumentBounds {
+  std::uint64_t before = 0;
+  std::uint64_t size = 0;
+};
+
 enum class SlotKind : std::uint8_t {
   /// The address of a buffer, or of inline bytes that the driver has put into memory.
   buffer,
@@ -75,8 +81,11 @@ struct ArgumentLayout {
   std::optional<std::uint32_t> bounds;
   std::uint32_t size = 0;
 
-  /// Where the block has the size in bytes, in 64 bits, of the argument at `position`.
-  std::uint32_t bound_of(std::size_t position) const { return *bounds + position * sizeof(std::uint64_t); }
+  /// Where the block has these members of the `ArgumentBounds` at `position`.
+  std::uint32_t before_of(std::size_t position) const { return *bounds + position * sizeof(ArgumentBounds); }
+  std::uint32_t size_of(std::size_t position) const {
+    return before_of(position) + offsetof(ArgumentBounds, size);
+  }
 };
 
 /// All that differs between the blocks of two targets.

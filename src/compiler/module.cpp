@@ -15,6 +15,7 @@
 #include "compiler/target.h"
 #include "ir/passes.h"
 #include "ir/transforms/log_parameter.h"
+#include "ir/transforms/texture_forms.h"
 #include "ir/transforms/threadgroup_memory.h"
 #include "support/contained/run.h"
 #include "support/log.h"
@@ -182,6 +183,7 @@ std::vector<std::uint32_t> Module::used_parameters(const std::string& kernel,
   const std::string key = cache::key_of(scope.key, kernel, constants, std::string("used parameters"));
   if (std::optional<Positions> cached = cache::get<Positions>(key)) return *cached;
   const Positions used = run_contained(lower(scope, kernel, constants), [](ir::Kernel lowered) {
+    ir::attribute_table_loads(lowered);
     ir::add_log_parameter(lowered);
     const ir::BackEnd& back_end = back_end_for({});
     const auto compilation = back_end.start({back_end, std::move(lowered), {}, {}, CodeFormat::loadable});

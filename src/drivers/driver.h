@@ -63,6 +63,8 @@ struct BufferArgument {
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
   std::uint64_t allocated_bytes = 0;
+  /// A kernel may also reach so many bytes before `offset`.
+  std::uint64_t before = 0;
 
   std::uint64_t address() const { return memory->address() + offset; }
 };
@@ -80,7 +82,7 @@ struct ThreadgroupArgument {
 
 using Argument = std::variant<BufferArgument, BytesArgument, ThreadgroupArgument>;
 
-/// The bytes that the kernel may write.
+/// The bytes from its address on.
 inline std::uint64_t size_of(const Argument& argument) {
   if (const auto* const buffer = std::get_if<BufferArgument>(&argument)) return buffer->size;
   if (const auto* const given = std::get_if<BytesArgument>(&argument)) return given->bytes.size();

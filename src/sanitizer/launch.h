@@ -34,6 +34,8 @@ struct Argument {
   Contents contents = Contents::unknown;
   /// Of a texture.
   textures::Layout layout;
+  /// The bytes of the range that lie before `address`, and that `size` leaves out.
+  std::uint64_t before = 0;
 };
 
 struct Launch {

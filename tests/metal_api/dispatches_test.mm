@@ -21,6 +21,21 @@ TEST_F(Dispatches, EachKeepsTheBindingsOfItsMoment) {
   EXPECT_EQ(ints_of(x), (Ints{114, 13, 2, 11}));
 }
 
+TEST_F(Dispatches, AKernelMayReachBackFromItsOffset) {
+  const id<MTLComputePipelineState> state = pipeline_of([library_of(R"(
+    kernel void k(device const int* x, device int* y, uint i [[thread_position_in_grid]]) {
+      y[-int(i)] = x[int(i) - 2];
+    })") newFunctionWithName:@"k"]);
+  const id<MTLBuffer> y = buffer_of({0, 0, 0, 0, 0});
+  run([&](Encoder encoder) {
+    [encoder setComputePipelineState:state];
+    [encoder setBuffer:buffer_of({1, 2, 3, 4}) offset:8 atIndex:0];
+    [encoder setBuffer:y offset:12 atIndex:1];
+    dispatch(encoder, 4);
+  });
+  EXPECT_EQ(ints_of(y), (Ints{4, 3, 2, 1, 0}));
+}
+
 TEST_F(Dispatches, AnIndirectGridComesFromEarlierWork) {
   const id<MTLBuffer> counts = buffer_of({9, 0, 1, 1});
   const id<MTLBuffer> x = buffer_of({0});

@@ -57,6 +57,29 @@ class Textures : public MetalTest {
   }
 };
 
+TEST_F(Textures, OnlyWhatTheKernelUsesNeedsABinding) {
+  const id<MTLComputePipelineState> state = pipeline_of([library_of(R"(#include <metal_stdlib>
+    using namespace metal;
+    kernel void k(sampler never, texture2d<float> measured, texture2d<float> image, sampler s, device int* y) {
+      *y = image.sample(s, float2(1.5, 1.5)).r + measured.get_width();
+    })") newFunctionWithName:@"k"]);
+  const id<MTLBuffer> y = buffer_of({0});
+  const auto run_with = [&](bool has_measured, bool has_sampler) {
+    run([&](Encoder encoder) {
+      [encoder setComputePipelineState:state];
+      if (has_measured) [encoder setTexture:small_texture() atIndex:0];
+      [encoder setTexture:small_texture() atIndex:1];
+      if (has_sampler) [encoder setSamplerState:linear_sampler() atIndex:1];
+      [encoder setBuffer:y offset:0 atIndex:0];
+      dispatch(encoder, 1);
+    });
+  };
+  run_with(true, true);
+  EXPECT_EQ(ints_of(y), Ints{22});
+  EXPECT_DEATH(run_with(true, false), "parameter 's' .sampler 1. has no binding");
+  EXPECT_DEATH(run_with(false, true), "parameter 'measured' .texture 0. has no binding");
+}
+
 TEST_F(Textures, AFilterWritesThroughAViewOfOneLevel) {
   const id<MTLTexture> whole = [device newTextureWithDescriptor:descriptor_of(4, 4, YES)];
   const id<MTLTexture> level = [whole newTextureViewWithPixelFormat:MTLPixelFormatR32Float

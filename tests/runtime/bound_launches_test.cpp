@@ -1,4 +1,5 @@
 #include <array>
+#include <numeric>
 
 #include "device_test.h"
 
@@ -95,6 +96,9 @@ TEST_P(BoundLaunches, RejectAPartAndStayAsTheyWere) {
   queue.dispatch(launch);
   queue.fill(out, 0);
   EXPECT_TRUE(is_rejected([&] { launch.bind(0, out.slice(2)); }, "misaligned offset 2"));
+  EXPECT_TRUE(is_rejected([&] { launch.bind(0, out, 6); }, "misaligned offset 6"));
+  EXPECT_TRUE(is_rejected([&] { launch.bind(0, out, 20); }, "beyond its buffer of 16 bytes"));
+  EXPECT_TRUE(is_rejected([&] { launch.bind(2, out.slice(0, 12), 8); }, "got 4 bytes"));
   EXPECT_TRUE(is_rejected([&] { launch.bind(0, ThreadgroupMemory{4}); }, "takes data"));
   EXPECT_TRUE(is_rejected([&] { launch.bind(1, 256); }, "256 does not fit"));
   EXPECT_TRUE(is_rejected([&] { launch.bind(2, 1); }, "got a number"));
@@ -149,6 +153,46 @@ TEST_P(BoundLaunches, NoticeThatBuffersHaveComeToOverlap) {
   EXPECT_EQ(result_of(twice)[0], 21U);
   twice.bind(0, out);
   EXPECT_EQ(result_of(twice)[0], 44U);
+}
+
+TEST_P(BoundLaunches, ReachBackFromAnOffsetAsFarAsTheBufferGoes) {
+  const Buffer whole(device(), 4 * 384);
+  const Buffer y = whole.slice(4 * 128, 4 * 128);
+  const DeviceKind kind = device().id().kind();
+  // Each adds its index to each of the 128 words from `p` on.
+  for (const std::string body : {
+           "p[i] += i;",
+           "p[127 - i] += 127 - i;",
+           "p[i * i * 2 % 128 ^ i] += i * i * 2 % 128 ^ i;",
+           "((device uchar*)p)[4 * i] += i;",
+           "if (i < 32) ((device packed_uint4*)p)[i] += 4 * i + uint4(0, 1, 2, 3);",
+           "for (uint j = i; j < 128 && i < 2; j += 2) p[j] += j;",
+           "atomic_fetch_add_explicit((device atomic_uint*)p + i, i, memory_order_relaxed);",
+       }) {
+    SCOPED_TRACE(body);
+    BoundLaunch back(
+        pipeline("kernel void k(device uint* y, constant int& at, uint i [[thread_position_in_grid]]) {"
+                 "device uint* p = y + at;" +
+                 body + "}"));
+    back.set_threads(128, 64);
+    for (const int offset : {128, 101, 4}) {
+      Uints expected(384, 7);
+      whole.write(expected);
+      back.bind(0, y, 4 * offset);
+      back.bind(1, -offset);
+      BoundLaunch copy = back;
+      queue.dispatch(copy);
+      std::iota(expected.begin() + 128, expected.begin() + 256, 7);
+      EXPECT_EQ(whole.read<std::uint32_t>(), expected);
+    }
+    if (kind != DeviceKind::cpu && kind != DeviceKind::cuda) continue;
+    for (const int at : {-5, -3}) {
+      back.bind(1, at);
+      EXPECT_THROW((queue.dispatch(back), queue.synchronize()), Error);
+      const Uints words = whole.read<std::uint32_t>();
+      EXPECT_EQ((Uints{words[127], words[256]}), (Uints{7, 7}));
+    }
+  }
 }
 
 TEST(BoundLaunchContents, ReachTheSanitizer) {

@@ -36,7 +36,7 @@ void ArgumentTable::set_buffer(const Extent& whole, std::size_t offset, std::siz
 
 void ArgumentTable::set_offset(std::size_t offset, std::size_t index) {
   check_index(index);
-  const std::size_t size = buffers_[index].whole.size;
+  const std::size_t size = buffers_[index].extent.size;
   if (size == 0) refuse("an offset is set at the index {}, which has no buffer", index);
   if (offset > size)
     refuse("the offset {} at the index {} is beyond its buffer of {} bytes", offset, index, size);
@@ -64,7 +64,7 @@ void ArgumentTable::set_threadgroup_memory(std::size_t size, std::size_t index) 
 
 void ArgumentTable::set_texture(const Extent& extent, const Image* image, std::size_t index) {
   check_index(index, limits::max_textures);
-  textures_[index] = {extent, image};
+  textures_[index] = {.extent = extent, .image = image};
 }
 
 void ArgumentTable::set_sampler(const Sampler* sampler, std::size_t index) {
@@ -76,8 +76,10 @@ Binding ArgumentTable::texture_or_sampler_for(std::size_t position) const {
   const Parameter& parameter = kernel_->parameters[position];
   if (parameter.kind == ParameterKind::sampler) {
     const auto found = samplers_.find(parameter.index);
-    if (found == samplers_.end() || found->second == nullptr) reject(describe(parameter) + " has no binding");
-    return {.sampler = found->second};
+    if (found != samplers_.end() && found->second != nullptr) return {.sampler = found->second};
+    if (kernel_->pipeline.uses(position)) reject(describe(parameter) + " has no binding");
+    static constexpr Sampler unused;
+    return {.sampler = &unused};
   }
   const auto found = textures_.find(parameter.index);
   if (found == textures_.end() && kernel_->pipeline.uses(position))
@@ -96,29 +98,30 @@ void ArgumentTable::reject(const std::string& reason) const {
   refuse("cannot dispatch '{}': {}", kernel_->pipeline.signature().name, reason);
 }
 
-inline Extent ArgumentTable::memory_for(CommandList& list, std::size_t position) const {
+inline Binding ArgumentTable::memory_for(CommandList& list, std::size_t position) const {
   const Parameter& parameter = kernel_->parameters[position];
   const ElementType& type = parameter.type;
   // As on a Mac, a length may be left out. An access is then stopped as a stray one.
-  if (parameter.space == AddressSpace::threadgroup) return {.size = threadgroup_bytes_[parameter.index]};
-  const auto& [whole, offset] = buffers_[parameter.index];
-  const Extent bound{whole.memory, whole.offset + offset, whole.size - offset};
+  if (parameter.space == AddressSpace::threadgroup) return {{.size = threadgroup_bytes_[parameter.index]}};
+  const Binding& bound = buffers_[parameter.index];
+  const std::size_t offset = bound.offset;
+  const std::size_t rest = bound.extent.size - offset;
   const bool is_aligned = (offset & (type.alignment - 1)) == 0;
-  if (bound.size != 0 && bound.size >= type.size && is_aligned) [[likely]]
+  if (rest != 0 && rest >= type.size && is_aligned) [[likely]]
     return bound;
 
   if (kernel_->pipeline.uses(position)) {
     const std::string place = describe(parameter);
-    if (whole.size == 0) reject(place + " has no binding");
+    if (bound.extent.size == 0) reject(place + " has no binding");
     if (!is_aligned)
       reject(fmt::format("{} has the misaligned offset {}; {} needs a multiple of {}", place, offset,
                          type.name, type.alignment));
-    reject(fmt::format("{} has {} bytes from its offset {} on, but {} takes {}", place, bound.size, offset,
+    reject(fmt::format("{} has {} bytes from its offset {} on, but {} takes {}", place, rest, offset,
                        type.name, type.size));
   }
   const Extent zeros{nullptr, list.bytes.size(), parameter.is_reference ? type.size : 0};
   list.bytes.resize(zeros.offset + zeros.size);
-  return zeros;
+  return {zeros};
 }
 
 void ArgumentTable::add_dispatch(CommandList& list, Size extents, Size threadgroup, bool counts_groups,
@@ -138,8 +141,7 @@ void ArgumentTable::add_dispatch(CommandList& list, Size extents, Size threadgro
   const std::size_t first = list.arguments.size();
   for (std::size_t position = 0; position < kernel_->parameters.size(); ++position) {
     const bool is_memory = kernel_->parameters[position].kind == ParameterKind::memory;
-    list.arguments.push_back(is_memory ? Binding{memory_for(list, position)}
-                                       : texture_or_sampler_for(position));
+    list.arguments.push_back(is_memory ? memory_for(list, position) : texture_or_sampler_for(position));
   }
   list.commands.emplace_back(Dispatch{kernel_, first, extents, threadgroup, counts_groups, counts});
 }

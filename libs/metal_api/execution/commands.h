@@ -33,8 +33,12 @@ struct Image {
 /// With no memory, the extent is a part of `CommandList::bytes` or the size of threadgroup memory.
 struct Binding {
   Extent extent;
+  /// Of the parameter's pointer in a buffer, all of which the kernel may reach.
+  std::size_t offset = 0;
   const Image* image = nullptr;
   const Sampler* sampler = nullptr;
+
+  bool operator==(const Binding&) const = default;
 };
 
 struct FenceState;
@@ -123,17 +127,12 @@ class ArgumentTable {
                     const Extent& counts = {}) const;
 
  private:
-  struct Slot {
-    Extent whole;
-    std::size_t offset = 0;
-  };
-
-  Extent memory_for(CommandList& list, std::size_t position) const;
+  Binding memory_for(CommandList& list, std::size_t position) const;
   Binding texture_or_sampler_for(std::size_t position) const;
   [[noreturn]] void reject(const std::string& reason) const;
 
   const Kernel* kernel_ = nullptr;
-  std::array<Slot, max_buffers> buffers_{};
+  std::array<Binding, max_buffers> buffers_{};
   std::array<std::size_t, max_buffers> threadgroup_bytes_{};
   std::map<std::size_t, Binding> textures_;
   std::map<std::size_t, const Sampler*> samplers_;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "support/address_range.h"
+
 namespace galvan::metal_api {
 namespace {
 
@@ -21,7 +23,7 @@ AccessedRange range_of(const Extent& extent) {
 }
 
 bool overlap(const AccessedRange& first, const AccessedRange& second) {
-  return first.address < end_of(second) && second.address < end_of(first);
+  return galvan::overlap({first.address, first.size}, {second.address, second.size});
 }
 
 /// Splits them where the kind changes.

@@ -172,7 +172,7 @@ Runner::Launch& Runner::launch_for(const Dispatch& dispatch) {
   if (found == launches_.end()) {
     found = launches_
                 .emplace(&kernel,
-                         Launch{BoundLaunch(kernel.pipeline), std::vector<Extent>(kernel.parameters.size())})
+                         Launch{BoundLaunch(kernel.pipeline), std::vector<Binding>(kernel.parameters.size())})
                 .first;
     // Metal clears new memory, so all of it is data.
     for (std::size_t position = 0; position < kernel.parameters.size(); ++position)
@@ -191,7 +191,7 @@ Runner::Launch& Runner::launch_for(const Dispatch& dispatch) {
   }
   for (std::size_t position = 0; position < kernel.parameters.size(); ++position) {
     const Parameter& parameter = kernel.parameters[position];
-    const auto& [argument, image, sampler] = arguments[position];
+    const auto& [argument, offset, image, sampler] = arguments[position];
     if (sampler != nullptr) {
       launch.bound.bind(position, *sampler);
     } else if (image != nullptr) {
@@ -204,11 +204,12 @@ Runner::Launch& Runner::launch_for(const Dispatch& dispatch) {
       const std::size_t slack = context_.is_sanitized ? 0 : threadgroup_slack(kernel, arguments, position);
       launch.bound.bind(position, ThreadgroupMemory{argument.size + slack});
     } else if (argument.memory == nullptr) {
-      launch.bound.bind_bytes(position, std::span(list_->bytes).subspan(argument.offset, argument.size));
-    } else if (argument != launch.extents[position]) {
-      launch.bound.bind(position, buffer_of(argument, parameter.is_writable));
+      launch.bound.bind_bytes(
+          position, std::span(list_->bytes).subspan(argument.offset, argument.size).subspan(offset));
+    } else if (arguments[position] != launch.bindings[position]) {
+      launch.bound.bind(position, buffer_of(argument, parameter.is_writable), offset);
     }
-    launch.extents[position] = argument;
+    launch.bindings[position] = arguments[position];
   }
   return launch;
 }

@@ -39,7 +39,7 @@ class Runner {
   struct Launch {
     BoundLaunch bound;
     /// What it has for each parameter that is bound to memory.
-    std::vector<Extent> extents;
+    std::vector<Binding> bindings;
     std::uint64_t label_version = 0;
     std::uint64_t reach_version = 0;
   };

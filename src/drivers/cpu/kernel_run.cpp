@@ -1,7 +1,10 @@
 #include "drivers/cpu/kernel_run.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 #include <vector>
 
 #include "drivers/cpu/thread_pool.h"
@@ -62,8 +65,8 @@ class KernelRun::Attempt {
     if (stray_site == no_site) return;
     const CompiledKernel& kernel = launch.program_->kernel();
     std::vector<std::uint64_t> sizes(kernel.arguments.slots.size());
-    const std::span<std::byte> bounds = std::as_writable_bytes(std::span(sizes));
-    std::copy_n(launch.packed_.data() + kernel.arguments.bound_of(0), bounds.size(), bounds.data());
+    for (const auto& [position, size] : llvm::enumerate(sizes))
+      std::memcpy(&size, launch.packed_.data() + kernel.arguments.size_of(position), sizeof size);
     throw stray_write_error(kernel.signature, launch.label_, kernel.write_sites.at(stray_site), sizes);
   }
 
@@ -141,7 +144,8 @@ KernelRun::KernelRun(const NativeProgram& program, const Launch& launch)
                  });
   const auto add_ranges = [&](const BufferArgument& buffer) {
     const std::uint64_t start = buffer.memory->address();
-    buffers_.push_back({{start + buffer.offset, buffer.size}, {start, buffer.allocated_bytes}});
+    buffers_.push_back(
+        {{buffer.address() - buffer.before, buffer.before + buffer.size}, {start, buffer.allocated_bytes}});
   };
   for (const Argument& argument : launch.arguments) {
     if (const auto* const buffer = std::get_if<BufferArgument>(&argument)) add_ranges(*buffer);

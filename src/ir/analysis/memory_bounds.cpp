@@ -17,6 +17,7 @@ using llvm::Instruction;
 using llvm::Value;
 
 constexpr const char* size_name = "galvan.argument_size";
+constexpr const char* before_name = "galvan.argument_before";
 constexpr const char* range_name = "galvan.range_around";
 enum Member : unsigned { position, size };
 
@@ -105,10 +106,16 @@ std::optional<std::uint64_t> MemoryBounds::fixed_size(const Value& object) const
 Value* MemoryBounds::measure(Value& object, unsigned member) {
   llvm::IRBuilder<> builder(&*kernel_.entry->getEntryBlock().getFirstInsertionPt());
   if (!has_unknown_origin(object)) {
-    if (member == position) return builder.getInt64(0);
-    if (const auto fixed = fixed_size(object)) return builder.getInt64(*fixed);
-    return call_pure(builder, size_name, builder.getInt64Ty(),
-                     builder.getInt32(llvm::cast<llvm::Argument>(object).getArgNo()));
+    if (const auto fixed = fixed_size(object)) return builder.getInt64(member == size ? *fixed : 0);
+    const auto ask = [&](const char* name) {
+      return call_pure(builder, name, builder.getInt64Ty(),
+                       builder.getInt32(llvm::cast<llvm::Argument>(object).getArgNo()));
+    };
+    // A read that fails its test is still served, so it need not pay for the rare bytes before a pointer.
+    if (!for_writes_ || object.getType()->getPointerAddressSpace() == threadgroup_space)
+      return member == size ? static_cast<Value*>(ask(size_name)) : builder.getInt64(0);
+    Value* before = ask(before_name);
+    return member == size ? builder.CreateAdd(before, ask(size_name)) : before;
   }
   Instruction*& range = ranges_[&object];
   if (!range) {
@@ -125,9 +132,10 @@ bool has_unknown_origin(const Value& object) {
   return !llvm::isa<llvm::Argument, llvm::GlobalVariable, llvm::AllocaInst, llvm::ConstantData>(object);
 }
 
-std::optional<unsigned> sized_parameter(const Value& value) {
-  if (!calls(value, size_name)) return std::nullopt;
-  return constant_argument(llvm::cast<llvm::CallBase>(value), 0);
+std::optional<ArgumentBound> as_argument_bound(const Value& value) {
+  const bool is_size = calls(value, size_name);
+  if (!is_size && !calls(value, before_name)) return std::nullopt;
+  return ArgumentBound{constant_argument(llvm::cast<llvm::CallBase>(value), 0), is_size};
 }
 
 bool is_range_lookup(const Value& value) {

@@ -19,17 +19,16 @@ struct LoopAnalyses;
 
 /// The memory that the root of a split address points into. Both values have 64 bits.
 struct Bounds {
-  /// How far the root lies behind the memory's start. It is 0 unless the root's origin is unknown.
+  /// How far the root lies behind the memory's start. For reads it is 0 unless the root's origin is unknown.
   llvm::Value* position = nullptr;
   llvm::Value* size = nullptr;
 };
 
-/// Works out bounds in the kernel's own code. That takes two kinds of call, which a back end lowers:
+/// Works out bounds in the kernel's own code. That takes calls, which a back end lowers:
 ///
-/// - `i64 galvan.argument_size(i32 parameter)` gives the bytes that are bound to a parameter.
-/// - `{i64, i64} galvan.range_around(ptr, i32 writes)` gives the bounds of a pointer of unknown origin. It
-/// may
-///   give zeros, so an access outside these bounds still has to be judged by its address.
+/// - `i64 galvan.argument_size(i32 parameter)` and `galvan.argument_before` give its `ArgumentBounds`.
+/// - `{i64, i64} galvan.range_around(ptr, i32 writes)` gives the bounds of a pointer of unknown origin.
+///   It may give zeros, so an access outside these bounds still has to be judged by its address.
 class MemoryBounds {
  public:
   /// A back end's own size for some parameters and variables.
@@ -58,8 +57,13 @@ class MemoryBounds {
 /// Neither a parameter nor a variable: a pointer that was loaded, or made from a number.
 bool has_unknown_origin(const llvm::Value& object);
 
-/// The parameter's position, if `value` calls `galvan.argument_size`.
-std::optional<unsigned> sized_parameter(const llvm::Value& value);
+struct ArgumentBound {
+  unsigned parameter;
+  bool is_size;
+};
+
+/// If `value` calls `galvan.argument_size` or `galvan.argument_before`.
+std::optional<ArgumentBound> as_argument_bound(const llvm::Value& value);
 bool is_range_lookup(const llvm::Value& value);
 
 }  // namespace galvan::ir

@@ -69,10 +69,10 @@ void OwnedLaunch::unbind_buffers() {
 
 namespace {
 
-template <typename Value>
-void bind_to(detail::OwnedLaunch& owned, std::size_t position, const Value& value) {
+template <typename... Values>
+void bind_to(detail::OwnedLaunch& owned, std::size_t position, const Values&... values) {
   owned.launch.check_position(position);
-  owned.launch.bind(position, value);
+  owned.launch.bind(position, values...);
   owned.own_argument(position);
 }
 
@@ -106,8 +106,8 @@ const Pipeline& BoundLaunch::pipeline() const {
   return state_->pipeline;
 }
 
-void BoundLaunch::bind(std::size_t position, const Buffer& buffer) {
-  bind_to(*state_, position, buffer);
+void BoundLaunch::bind(std::size_t position, const Buffer& buffer, std::size_t offset) {
+  bind_to(*state_, position, buffer, offset);
 }
 
 void BoundLaunch::bind(std::size_t position, const Number& number) {

@@ -55,9 +55,10 @@ std::string_view attribute_of(const Argument& argument) {
   return Access::threadgroup_memory(argument) != nullptr ? "threadgroup" : "buffer";
 }
 
-driver::BufferArgument argument_for(const Buffer& buffer) {
+driver::BufferArgument argument_for(const Buffer& buffer, std::size_t offset = 0) {
   const Allocation& allocation = *Access::state(buffer);
-  return {allocation.memory.get(), Access::offset(buffer), buffer.size(), allocation.size};
+  return {allocation.memory.get(), Access::offset(buffer) + offset, buffer.size() - offset, allocation.size,
+          offset};
 }
 
 }  // namespace
@@ -226,9 +227,10 @@ void LaunchState::change_indirect_buffers(std::span<const Buffer> buffers) {
   launch_.indirect_memory = indirect_memory_;
 }
 
-inline void LaunchState::set_range(Slot& slot, AddressRange range) {
-  if (range.start == slot.range.start && range.size == slot.range.size) return;
+inline void LaunchState::set_range(Slot& slot, AddressRange range, std::size_t offset) {
+  if (range.start == slot.range.start && range.size == slot.range.size && offset == slot.offset) return;
   slot.range = range;
+  slot.offset = offset;
   has_new_range_ = true;
 }
 
@@ -237,25 +239,33 @@ inline void LaunchState::mark_bound(Slot& slot) {
   slot.generation = generation_;
 }
 
-[[gnu::always_inline]] void LaunchState::bind(std::size_t position, const Buffer& buffer) {
+[[gnu::always_inline]] void LaunchState::bind(std::size_t position, const Buffer& buffer,
+                                              std::size_t offset) {
   Slot& slot = slots_[position];
   check_takes_data(slot);
   check_device(buffer, [&slot] { return "the buffer for " + describe(slot); });
   const AddressRange range = range_of(buffer);
-  if ((range.start & slot.alignment_mask) != 0) {
-    reject([&] {
+  if (offset > range.size) {
+    reject([&slot, offset, size = range.size] {
+      return fmt::format("{} has the offset {}, which is beyond its buffer of {} bytes", describe(slot),
+                         offset, size);
+    });
+  }
+  if (((range.start + offset) & slot.alignment_mask) != 0) {
+    reject([&slot, &buffer, offset] {
       const ElementType& type = slot.parameter->type;
       // Wrapped memory can itself start off a boundary, which then counts towards the offset.
-      const std::uint64_t offset = range_of(buffer).start - Access::state(buffer)->address / 256 * 256;
-      return fmt::format("{} has the misaligned offset {}; {} needs a multiple of {}", describe(slot), offset,
+      const std::uint64_t whole =
+          range_of(buffer).start + offset - Access::state(buffer)->address / 256 * 256;
+      return fmt::format("{} has the misaligned offset {}; {} needs a multiple of {}", describe(slot), whole,
                          type.name, type.alignment);
     });
   }
-  check_holds_reference(slot, range.size);
-  arguments_[position] = argument_for(buffer);
+  check_holds_reference(slot, range.size - offset);
+  arguments_[position] = argument_for(buffer, offset);
   found_.inline_arguments &= ~slot.inline_bit;
   slot.buffer = &buffer;
-  set_range(slot, range);
+  set_range(slot, range, offset);
   mark_bound(slot);
 }
 
@@ -367,7 +377,7 @@ void LaunchState::bind_as_in(std::size_t position, const LaunchState& other) {
     std::memcpy(&sampler.bits, other.table_.data() + slot.table_offset, sizeof sampler.bits);
     bind(position, sampler);
   } else if (slot.buffer != nullptr) {
-    bind(position, *slot.buffer);
+    bind(position, *slot.buffer, slot.offset);
   } else if (slot.is_threadgroup) {
     bind(position, ThreadgroupMemory{slot.threadgroup_bytes});
   } else {
@@ -476,7 +486,7 @@ void LaunchState::check_whole() {
   for (const Buffer& buffer : indirect_buffers_) longest = std::max<std::uint64_t>(longest, buffer.size());
   for (const Slot& slot : slots_) {
     if (slot.buffer == nullptr) continue;
-    starts |= slot.range.start;
+    starts |= slot.range.start + slot.offset;
     longest = std::max(longest, slot.range.size);
     for (const Slot& earlier : std::span<const Slot>(slots_.data(), &slot)) {
       if (overlap(slot.range, earlier.range) && (slot.is_writable || earlier.is_writable)) distinct = false;

@@ -60,6 +60,8 @@ class LaunchState {
     /// Null and empty unless the argument is a buffer or a texture.
     const Buffer* buffer = nullptr;
     AddressRange range;
+    /// Of the parameter's pointer in `range`.
+    std::size_t offset = 0;
     const Texture* texture = nullptr;
     /// From the parameter, in the form that the checks need. Up to `inline_capacity` bytes may be embedded.
     bool takes_data = false;
@@ -100,7 +102,7 @@ class LaunchState {
   }
   /// Replaces all arguments. If it fails, some are left unbound.
   void bind_all(std::span<const Argument> arguments);
-  void bind(std::size_t position, const Buffer& buffer);
+  void bind(std::size_t position, const Buffer& buffer, std::size_t offset = 0);
   void bind(std::size_t position, const Number& number);
   void bind(std::size_t position, std::span<const std::byte> bytes);
   void bind(std::size_t position, ThreadgroupMemory memory);
@@ -166,7 +168,7 @@ class LaunchState {
   void set_entry(const Slot& slot, const Entry& entry);
   void mark_bound(Slot& slot);
   void place_threadgroup_memory(std::uint32_t static_bytes);
-  void set_range(Slot& slot, AddressRange range);
+  void set_range(Slot& slot, AddressRange range, std::size_t offset = 0);
   void judge_ranges();
   bool find_code(const ArgumentFacts& facts);
 

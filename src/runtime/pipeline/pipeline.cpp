@@ -33,8 +33,6 @@ detail::PipelineState::PipelineState(const PipelineRecipe& recipe)
       recipe(recipe) {}
 
 bool detail::PipelineState::uses(std::size_t position) {
-  // It reaches the code through a table, where its uses cannot be told from its neighbours'.
-  if (signature().parameters.at(position).kind == ParameterKind::sampler) return true;
   const std::scoped_lock lock(used_mutex_);
   if (!used_) used_ = recipe.module->used_parameters(recipe.kernel.name, recipe.constants);
   return std::ranges::binary_search(*used_, position);

@@ -146,7 +146,11 @@ class SanitizedPipeline final : public PipelineState {
         arguments.push_back({slot.range.start, slot.range.size,
                              is_dense ? contents_of(slot) : BufferContents::data, texture.layout});
       } else if (slot.buffer != nullptr) {
-        arguments.push_back({slot.range.start, slot.range.size, contents_of(slot)});
+        arguments.push_back({slot.range.start + slot.offset,
+                             slot.range.size - slot.offset,
+                             contents_of(slot),
+                             {},
+                             slot.offset});
       } else {
         arguments.push_back({view.add(bytes), bytes.size()});
       }

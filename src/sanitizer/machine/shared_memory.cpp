@@ -75,9 +75,10 @@ Word SharedMemory::add_variable(Variable variable, const Parameter* parameter) {
 
 Word SharedMemory::add_buffer(const Parameter& parameter, const Argument& argument) {
   Region region{.base = argument.address};
+  const Word size = argument.before + argument.size;
   const Label* label = &labels_.emplace_back(label_of(parameter, argument));
   for (Region& block : std::span(regions_).subspan(first_block_, block_count_)) {
-    if (argument.size == 0 || !block.holds(argument.address - block.base, argument.size)) continue;
+    if (size == 0 || !block.holds(argument.address - argument.before - block.base, size)) continue;
     if (argument.address == block.base) block.label = label;
     region = block;
   }

@@ -65,7 +65,8 @@ class GroupLoopBuilder {
                                  builder_.CreatePtrAdd(entry_->getArg(arguments), builder_.getInt64(offset)));
     };
     for (const auto& [position, slot] : llvm::enumerate(parts_.arguments.slots)) {
-      sizes_.push_back(read(builder_.getInt64Ty(), parts_.arguments.bound_of(position)));
+      sizes_.push_back(read(builder_.getInt64Ty(), parts_.arguments.size_of(position)));
+      befores_.push_back(read(builder_.getInt64Ty(), parts_.arguments.before_of(position)));
       arguments_.push_back(
           slot.kind == SlotKind::threadgroup
               ? builder_.CreatePtrAdd(group_memory_, read(builder_.getInt64Ty(), slot.offset))
@@ -276,8 +277,8 @@ class GroupLoopBuilder {
       if (const auto primitive = ir::primitive_of(instruction)) {
         instruction.replaceAllUsesWith(position(*primitive, llvm::cast<llvm::CallBase>(instruction)));
         instruction.eraseFromParent();
-      } else if (const auto parameter = ir::sized_parameter(instruction)) {
-        instruction.replaceAllUsesWith(sizes_[*parameter]);
+      } else if (const auto bound = ir::as_argument_bound(instruction)) {
+        instruction.replaceAllUsesWith((bound->is_size ? sizes_ : befores_)[bound->parameter]);
         instruction.eraseFromParent();
       }
     }
@@ -295,6 +296,7 @@ class GroupLoopBuilder {
   llvm::CallInst* call_ = nullptr;
   llvm::SmallVector<Value*> arguments_;
   llvm::SmallVector<Value*> sizes_;
+  llvm::SmallVector<Value*> befores_;
   Value* group_memory_ = nullptr;
   Value* frame_ = nullptr;
   Axes threads_{}, dispatch_size_{}, groups_{}, group_{}, size_{}, first_thread_{};

@@ -50,7 +50,7 @@ BasicBlock* create_prologue(llvm::Function& simdgroup) {
   for (BasicBlock& block : llvm::drop_begin(simdgroup)) {
     for (Instruction& instruction : llvm::make_early_inc_range(block)) {
       const bool is_position = ir::primitive_of(instruction) && !ir::is_convergent_call(instruction);
-      if (is_position || ir::sized_parameter(instruction)) {
+      if (is_position || ir::as_argument_bound(instruction)) {
         llvm::Value* callee = llvm::cast<llvm::CallBase>(instruction).getCalledOperand();
         const auto [first, is_new] = calls.try_emplace({callee, instruction.getOperand(0)}, &instruction);
         if (!is_new) {

@@ -79,7 +79,8 @@ llvm::Function& range_search(llvm::Module& module) {
   return search;
 }
 
-Value* leaves(llvm::IRBuilder<>& builder, Value* offset, Value* length, Value* size) {
+/// `before` is null for memory that starts at the offset 0.
+Value* leaves(llvm::IRBuilder<>& builder, Value* offset, Value* length, Value* size, Value* before) {
   auto* known_length = llvm::dyn_cast<llvm::ConstantInt>(length);
   auto* known_size = llvm::dyn_cast<llvm::ConstantInt>(size);
   if (known_length && known_size && known_length->getZExtValue() <= known_size->getZExtValue())
@@ -89,7 +90,8 @@ Value* leaves(llvm::IRBuilder<>& builder, Value* offset, Value* length, Value* s
     offset = builder.CreateSExt(offset, length->getType());
   // Only signs are tested, which takes the GPU one instruction for all three.
   Value* last_start = builder.CreateTrunc(builder.CreateSub(size, length), offset->getType());
-  Value* signs = builder.CreateOr(offset, builder.CreateSub(last_start, offset));
+  Value* signs = builder.CreateOr(before ? builder.CreateAdd(offset, before) : offset,
+                                  builder.CreateSub(last_start, offset));
   if (signs->getType() == length->getType() && !known_length) signs = builder.CreateOr(signs, length);
   return builder.CreateIsNeg(signs);
 }
@@ -188,7 +190,7 @@ Value* Regions::offset_in(llvm::IRBuilder<>& builder, Value& pointer, const Regi
 
 Value* Regions::size_of(llvm::IRBuilder<>& builder, const Region& region) const {
   if (!region.parameter) return builder.getInt64(size_of_variable(*region.variable));
-  return gpu::read_parameter(builder, builder.getInt64Ty(), layout_.bound_of(*region.parameter));
+  return gpu::read_parameter(builder, builder.getInt64Ty(), layout_.size_of(*region.parameter));
 }
 
 Value* Regions::is_outside(llvm::IRBuilder<>& builder, Value& pointer, std::int64_t start, Value* length,
@@ -204,7 +206,10 @@ Value* Regions::is_outside(llvm::IRBuilder<>& builder, Value& pointer, std::int6
       continue;
     Value* offset = offset_in(builder, pointer, region);
     offset = builder.CreateAdd(offset, llvm::ConstantInt::getSigned(offset->getType(), start, true));
-    require(leaves(builder, offset, length, size_of(builder, region)));
+    Value* before = region.variable ? nullptr
+                                    : gpu::read_parameter(builder, builder.getInt64Ty(),
+                                                          layout_.before_of(*region.parameter));
+    require(leaves(builder, offset, length, size_of(builder, region), before));
   }
   if (!reach.is_unknown) return outside;
 
