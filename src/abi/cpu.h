@@ -13,6 +13,9 @@ inline constexpr std::size_t cpu_scratch_alignment = 128;
 /// few reads need a test.
 inline constexpr std::uint64_t cpu_threadgroup_window = 256 * 1024;
 
+/// Of `cpu_service::read_block`, so that loads can be put off past the tests of later ones.
+inline constexpr unsigned cpu_kept_copies = 32;
+
 inline constexpr ArgumentConvention cpu_arguments = {.has_bounds = true};
 
 /// The driver's functions that generated code calls. Memory of the launch is what is bound to it, and the
@@ -21,8 +24,8 @@ inline constexpr ArgumentConvention cpu_arguments = {.has_bounds = true};
 namespace cpu_service {
 /// `{i64, i64} (ptr, i32 writes)`: as in ir/analysis/memory_bounds.h.
 inline constexpr const char* range_around = "galvan.range_around";
-/// `ptr (ptr, i64 bytes)`: the same address, or until the next call that of a copy, with zeros for the bytes
-/// that are no memory of the launch.
+/// `ptr (ptr, i64 bytes)`: the same address, or that of a copy, with zeros for the bytes that are no memory
+/// of the launch. A copy lasts for `cpu_kept_copies` calls.
 inline constexpr const char* read_block = "galvan.read_block";
 /// `void (ptr packed, ptr base, ptr offsets, i32 mask, i32 words, i32 bytes, i32 offset_bits)`: reads in that
 /// way for each lane, as in codegen/cpu/memory/lane_copies.h.

@@ -196,6 +196,28 @@ TEST_F(CpuStrays, AReadGivesZeroForJustTheBytesThatAreOutside) {
   }
 }
 
+TEST_F(CpuStrays, EachOfManyStrayReadsKeepsItsOwnBytes) {
+  constexpr int count = 64;
+  constexpr int reads = 70;
+  std::string body;
+  for (int read = 0; read < reads; ++read) body += "sum = 3 * sum ^ x[i + at[" + std::to_string(read) + "]];";
+  Ints x(count);
+  Ints at(reads);
+  std::iota(x.begin(), x.end(), 1);
+  Ints expected(count);
+  for (int read = 0; read < reads; ++read) {
+    at[read] = 33 + read * 7 % 31;
+    for (int i = 0; i < count; ++i)
+      expected[i] = static_cast<int>(3U * expected[i] ^ (i + at[read] < count ? x[i + at[read]] : 0U));
+  }
+  const Buffer y(cpu, sizeof(int) * count);
+  launch(pipeline("kernel void k(device const uint* x, constant uint* at, device uint* y,"
+                  "              uint i [[thread_position_in_grid]]) { uint sum = 0;" +
+                  body + "y[i] = sum; }"),
+         {Buffer::from(cpu, x), Buffer::from(cpu, at), y}, count);
+  EXPECT_EQ(y.read<std::int32_t>(), expected);
+}
+
 TEST_F(CpuStrays, ATileMayHangOverTheEndOfItsBuffer) {
   const LonePage page;
   const std::span<std::int32_t> last = page.values().last(20);

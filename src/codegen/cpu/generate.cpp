@@ -20,6 +20,7 @@
 #include "codegen/cpu/memory/streaming_stores.h"
 #include "codegen/cpu/outline.h"
 #include "codegen/cpu/processor.h"
+#include "codegen/cpu/slices/order_slices.h"
 #include "codegen/cpu/vectorize/mask_forms.h"
 #include "codegen/cpu/vectorize/promote_bytes.h"
 #include "codegen/cpu/vectorize/widen.h"
@@ -143,6 +144,7 @@ ir::Steps order() {
       "early-cse",
       {"cpu-pass-masks-as-bits",
        [](const ir::Compilation& c) { return unit_of(c).has_gather && !unit_of(c).has_masks; }},
+      "cpu-slice-vectors",
       "order-long-blocks",
       "globaldce,constmerge",
   };
@@ -294,6 +296,13 @@ ir::Passes passes() {
        [](Compilation& c) { finish_streaming(c.entry()); }},
       {"cpu-lower-ticks", "Asks the driver whether to stop when the budget is spent", {}, lower_ticks},
       {"cpu-pass-masks-as-bits", "Passes vectors of booleans between blocks as bits", {}, pass_masks_as_bits},
+      {"cpu-slice-vectors",
+       "Works on one register's lanes at a time, for as long as they keep to themselves",
+       {},
+       [](Compilation& c) {
+         for (llvm::Function* function : c.functions())
+           order_slices(*function, slice_vectors(*function, c.unit));
+       }},
   };
 }
 

@@ -1,6 +1,7 @@
 #include "drivers/cpu/worker.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <bit>
 #include <cstring>
@@ -45,7 +46,9 @@ Bounds range_around(std::uint64_t address, std::uint32_t writes) {
 
 std::uint64_t read_block(std::uint64_t address, std::uint64_t bytes) {
   if (range_holding({address, bytes}, false).size != 0) return address;
-  thread_local std::vector<std::byte> copy;
+  thread_local std::array<std::vector<std::byte>, cpu_kept_copies> copies;
+  thread_local std::size_t count = 0;
+  std::vector<std::byte>& copy = copies[count++ % copies.size()];
   copy.resize(bytes);
   copy_readable({address, bytes}, copy.data());
   return reinterpret_cast<std::uintptr_t>(copy.data());

@@ -10,15 +10,19 @@ constexpr unsigned most_unordered_accesses = 256;
 
 }  // namespace
 
+void order_accesses_at(llvm::Instruction& point) {
+  llvm::IRBuilder<> builder(&point);
+  builder.CreateCall(llvm::InlineAsm::get(llvm::FunctionType::get(builder.getVoidTy(), false), "",
+                                          "~{memory}", /*hasSideEffects=*/true));
+}
+
 void order_long_blocks(llvm::Function& function) {
-  llvm::FunctionType* type = llvm::FunctionType::get(llvm::Type::getVoidTy(function.getContext()), false);
   for (llvm::BasicBlock& block : function) {
     unsigned accesses = 0;
     for (llvm::Instruction& instruction : block) {
       if (!llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction) || ++accesses <= most_unordered_accesses)
         continue;
-      llvm::IRBuilder<>(&instruction)
-          .CreateCall(llvm::InlineAsm::get(type, "", "~{memory}", /*hasSideEffects=*/true));
+      order_accesses_at(instruction);
       accesses = 1;
     }
   }

@@ -2,12 +2,16 @@
 
 namespace llvm {
 class Function;
+class Instruction;
 }  // namespace llvm
 
 namespace galvan::ir {
 
+/// Puts an empty piece of assembly in front of it, which no access may pass.
+void order_accesses_at(llvm::Instruction& point);
+
 /// LLVM's code generators compare each access of a block with all the others that it might pass. In a block
-/// with very many, this puts an empty piece of assembly, which none may pass, behind every few hundred. It
+/// with very many, this orders them at every few hundred. It
 /// goes last.
 void order_long_blocks(llvm::Function& function);
 

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include "galvan/device.h"
 #include "generated/tiled/draft.h"
 #include "generated/tiled/runs.h"
 

@@ -57,7 +57,7 @@ class Policy : public ir::PipelinePolicy {
   }
 };
 
-void prefetch_lanes(LaneBuilder& builder, Value& pointer) {
+void prefetch_lanes(LaneBuilder& builder, Value& pointer, Value* is_wanted = nullptr) {
   auto* step = llvm::dyn_cast<llvm::GetElementPtrInst>(&pointer);
   if (!step || !step->getSourceElementType()->isIntegerTy(8) || !builder.is_uniform(step->getOperand(0)))
     return;
@@ -66,6 +66,8 @@ void prefetch_lanes(LaneBuilder& builder, Value& pointer) {
   for (unsigned first = 0; pattern.run > 1 && first < simdgroup_width; first += pattern.run) {
     Value* start =
         builder.CreatePtrAdd(root, builder.CreateFreeze(builder.in_lane(step->getOperand(1), first)));
+    // No branch, so that `order_slices` can spread them.
+    if (is_wanted) start = builder.CreateSelect(is_wanted, start, root);
     std::set<std::int64_t> lines;
     for (unsigned lane = first; lane < first + pattern.run; ++lane)
       lines.insert(pattern.offsets[lane] >> line_bits);
@@ -99,8 +101,7 @@ bool is_prefetch(const Instruction& instruction) {
 void widen_prefetch(LaneBuilder& builder, Instruction& prefetch) {
   auto* choice = llvm::dyn_cast<llvm::SelectInst>(prefetch.getOperand(0));
   if (!choice) return prefetch_lanes(builder, *prefetch.getOperand(0));
-  builder.when(builder.base(choice->getCondition()),
-               [&] { prefetch_lanes(builder, *choice->getTrueValue()); });
+  prefetch_lanes(builder, *choice->getTrueValue(), builder.base(choice->getCondition()));
 }
 
 }  // namespace galvan::cpu

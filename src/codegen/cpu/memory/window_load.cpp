@@ -10,23 +10,25 @@
 namespace galvan::cpu {
 namespace {
 
-constexpr std::int64_t vector_bytes = 64;
-constexpr std::int64_t most_vectors = 8;
+constexpr std::int64_t shortest = 64;
+constexpr std::int64_t longest = 512;
 
 }  // namespace
 
 std::optional<WindowLoad> WindowLoad::plan(std::span<const std::int64_t> offsets, unsigned words,
-                                           unsigned word_bytes) {
+                                           unsigned word_bytes, const VectorUnit& vector_unit) {
   const auto [start, last] = std::ranges::minmax(offsets);
   const std::int64_t end = last + words * word_bytes;
   std::int64_t unit = word_bytes;
   for (const std::int64_t offset : offsets) unit = std::gcd(unit, offset - start);
-  if (unit < 2 || word_bytes > 8 || end - start < vector_bytes || end - start > most_vectors * vector_bytes)
+  if (unit < 2 || word_bytes > 8 || end - start < shortest || end - start > longest) return std::nullopt;
+  if (!vector_unit.has_masks && (unit < 4 || end - start > 4 * std::ssize(offsets) * words * word_bytes))
     return std::nullopt;
   return WindowLoad{offsets, words, word_bytes, static_cast<unsigned>(unit), start, end};
 }
 
 Vectors WindowLoad::emit(LaneBuilder& builder, llvm::Value* origin) const {
+  const std::int64_t vector_bytes = std::int64_t{4} * builder.unit().floats;
   const int units = vector_bytes / unit_bytes;
   const int units_in_word = word_bytes / unit_bytes;
   llvm::Type* type = llvm::FixedVectorType::get(builder.getIntNTy(8 * unit_bytes), units);

@@ -85,8 +85,32 @@ class LaneAccess {
           [&] { return copy_lanes(stored, words_); });
     }
     if (const unsigned step = spaced_words(); step > words_) return store_spaced(stored, step);
-    if (!runs) return in_memory_order(stored, [&](const Vectors& vectors) { return copy_lanes(vectors, 1); });
+    if (!runs)
+      return in_memory_order(stored, [&](const Vectors& vectors) { return at_fixed_places(vectors); });
     return runs->repeat() ? load_repeated(*runs, builder_.all_are_active()) : in_fixed_runs(*runs, stored);
+  }
+
+  /// A call would lose all registers, and loading a vector from its small stores stalls.
+  Vectors at_fixed_places(const Vectors& stored) {
+    if (words_ != 1 || builder_.is_crowded(*access_.getParent())) return copy_lanes(stored, 1);
+    if (Value* origin = readable_origin()) return lane_by_lane(origin, stored);
+    return builder_.choose(
+        and_runs_are_inside(builder_.all_are_active()),
+        [&] { return lane_by_lane(lane_zero_pointer(), stored); }, [&] { return copy_lanes(stored, 1); });
+  }
+
+  Vectors lane_by_lane(Value* origin, const Vectors& stored) {
+    Value* loaded = llvm::PoisonValue::get(vector_type());
+    for (const auto& [lane, offset] : llvm::enumerate(shape_.offsets)) {
+      Value* pointer = builder_.CreatePtrAdd(origin, builder_.getInt64(offset));
+      if (is_store_) {
+        builder_.CreateAlignedStore(builder_.CreateExtractElement(stored.front(), lane), pointer, unaligned);
+      } else {
+        loaded = builder_.CreateInsertElement(
+            loaded, builder_.CreateAlignedLoad(word_type_, pointer, unaligned), lane);
+      }
+    }
+    return is_store_ ? Vectors{} : Vectors{loaded};
   }
 
   Vectors at_varying_offsets(const std::optional<Runs>& runs, const Vectors& stored) {
@@ -221,10 +245,9 @@ class LaneAccess {
 
   /// For a load with fixed offsets that has no runs, or many.
   std::optional<WindowLoad> find_window(const std::optional<Runs>& runs) const {
-    if (is_store_ || access_.isVolatile() || !builder_.unit().has_masks || is_interleaved_access(access_))
-      return std::nullopt;
+    if (is_store_ || access_.isVolatile() || is_interleaved_access(access_)) return std::nullopt;
     if (runs && runs->are_few()) return std::nullopt;
-    return WindowLoad::plan(shape_.offsets, words_, bytes_ / words_);
+    return WindowLoad::plan(shape_.offsets, words_, bytes_ / words_, builder_.unit());
   }
 
   /// For a full mask. The vectors are in memory order, unless the runs repeat.
