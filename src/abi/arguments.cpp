@@ -25,6 +25,8 @@ ArgumentLayout lay_out(const Signature& signature, const ArgumentConvention& con
     const SlotKind kind = kind_of(parameter, embedded);
     if (kind != SlotKind::embedded) {
       layout.slots.push_back({kind, append(address_bytes, address_bytes)});
+      if (convention.has_bounds && kind == SlotKind::buffer && parameter.kind == ParameterKind::memory)
+        layout.slots.back().before = append(sizeof(std::uint64_t), alignof(std::uint64_t));
       continue;
     }
     // Kernels cast pointers to wider types, so only a reference's own alignment can be trusted.
@@ -35,7 +37,7 @@ ArgumentLayout lay_out(const Signature& signature, const ArgumentConvention& con
   }
   if (convention.has_fault_record) layout.fault_record = append(sizeof(FaultRecord), alignof(FaultRecord));
   if (convention.has_bounds)
-    layout.bounds = append(layout.slots.size() * sizeof(ArgumentBounds), alignof(ArgumentBounds));
+    layout.bounds = append(layout.slots.size() * sizeof(std::uint64_t), alignof(std::uint64_t));
   layout.size = round_up(layout.size, convention.granule);
   return layout;
 }

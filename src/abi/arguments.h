@@ -45,12 +45,6 @@ struct IndirectRange {
   std::uint64_t end;
 };
 
-/// The bytes that an argument has on each side of its address.
-struct ArgumentBounds {
-  std::uint64_t before = 0;
-  std::uint64_t size = 0;
-};
-
 enum class SlotKind : std::uint8_t {
   /// The address of a buffer, or of inline bytes that the driver has put into memory.
   buffer,
@@ -63,6 +57,10 @@ enum class SlotKind : std::uint8_t {
 struct ArgumentSlot {
   SlotKind kind = SlotKind::buffer;
   std::uint32_t offset = 0;
+  /// Where the block has, in 64 bits, how many bytes the kernel may reach before the address. Only blocks
+  /// with bounds have that, and only for buffers: with all textures too, CUDA's would be too large. Or else
+  /// 0.
+  std::uint32_t before = 0;
 };
 
 enum class Addressing : std::uint8_t {
@@ -81,11 +79,8 @@ struct ArgumentLayout {
   std::optional<std::uint32_t> bounds;
   std::uint32_t size = 0;
 
-  /// Where the block has these members of the `ArgumentBounds` at `position`.
-  std::uint32_t before_of(std::size_t position) const { return *bounds + position * sizeof(ArgumentBounds); }
-  std::uint32_t size_of(std::size_t position) const {
-    return before_of(position) + offsetof(ArgumentBounds, size);
-  }
+  /// Where the block has the size in bytes, in 64 bits, of the argument at `position`.
+  std::uint32_t bound_of(std::size_t position) const { return *bounds + position * sizeof(std::uint64_t); }
 };
 
 /// All that differs between the blocks of two targets.

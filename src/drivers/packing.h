@@ -30,17 +30,19 @@ void pack_arguments(const ArgumentLayout& layout, const LaunchHeader& header,
   std::byte* const bounds = layout.bounds ? block + *layout.bounds : nullptr;
   for (std::size_t position = 0; position < arguments.size(); ++position) {
     const ArgumentSlot slot = slots[position];
-    const auto put_bound = [&](std::uint64_t size, std::uint64_t before = 0) {
-      if (bounds != nullptr) put(bounds, position * sizeof(ArgumentBounds), ArgumentBounds{before, size});
+    const auto put_bound = [&](std::uint64_t size) {
+      if (bounds != nullptr) put(bounds, position * sizeof size, size);
     };
     const auto put_address = [&](std::uint64_t address) {
       has_pointers ? put(block, slot.offset, address)
                    : put(block, slot.offset, static_cast<std::uint32_t>(address));
     };
     const Argument& argument = arguments[position];
-    if (const auto* const buffer = std::get_if<BufferArgument>(&argument)) {
+    const auto* const buffer = std::get_if<BufferArgument>(&argument);
+    if (slot.before != 0) put(block, slot.before, buffer != nullptr ? buffer->before : std::uint64_t{0});
+    if (buffer != nullptr) {
       put_address(has_pointers ? buffer->address() : buffer->offset);
-      put_bound(buffer->size, buffer->before);
+      put_bound(buffer->size);
     } else if (const auto* const part = std::get_if<ThreadgroupArgument>(&argument)) {
       put_address(part->offset);
       put_bound(part->size);

@@ -39,6 +39,20 @@ TEST(PtxGuards, TakeOneCheckForTheWritesOfABlock) {
   EXPECT_EQ(checks("y[i] = 1;\n y[at[i]] = 2;"), 2);
 }
 
+TEST(PtxGuards, LeaveRoomForAllParametersThatMetalAllows) {
+  std::string parameters;
+  for (int i = 0; i < 128; ++i) parameters += "texture2d<float> t" + std::to_string(i) + ", ";
+  for (int i = 0; i < 16; ++i) parameters += "sampler s" + std::to_string(i) + ", ";
+  for (int i = 0; i < 31; ++i)
+    parameters += "device int* b" + std::to_string(i) + ", threadgroup int* g" + std::to_string(i) + ", ";
+  const std::string code =
+      parse("kernel void k(" + parameters + "uint i [[thread_position_in_grid]]) { b0[i] = 1; }")
+          .emit("k", "sm_90");
+  std::smatch size;
+  ASSERT_TRUE(std::regex_search(code, size, std::regex(R"(k_param_0\[(\d+)\])")));
+  EXPECT_LE(std::stoi(size[1]), 4096);
+}
+
 TEST(PtxGuards, LeaveWideStoresWhole) {
   EXPECT_EQ(count(ptx_of("for (uint j = 0; j < 4; ++j) y[4 * i + j] = i + j;"), R"(st\.global\.v4)"), 1);
 }

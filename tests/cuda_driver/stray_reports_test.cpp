@@ -20,7 +20,6 @@ struct Tail {
   std::uint32_t* report;
   const std::uint64_t* indirect_ranges;
   std::uint32_t indirect_count;
-  std::uint64_t before;
   std::uint64_t size;
 };
 

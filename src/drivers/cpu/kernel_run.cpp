@@ -1,10 +1,7 @@
 #include "drivers/cpu/kernel_run.h"
 
-#include <llvm/ADT/STLExtras.h>
-
 #include <algorithm>
 #include <chrono>
-#include <cstring>
 #include <vector>
 
 #include "drivers/cpu/thread_pool.h"
@@ -65,8 +62,8 @@ class KernelRun::Attempt {
     if (stray_site == no_site) return;
     const CompiledKernel& kernel = launch.program_->kernel();
     std::vector<std::uint64_t> sizes(kernel.arguments.slots.size());
-    for (const auto& [position, size] : llvm::enumerate(sizes))
-      std::memcpy(&size, launch.packed_.data() + kernel.arguments.size_of(position), sizeof size);
+    const std::span<std::byte> bounds = std::as_writable_bytes(std::span(sizes));
+    std::copy_n(launch.packed_.data() + kernel.arguments.bound_of(0), bounds.size(), bounds.data());
     throw stray_write_error(kernel.signature, launch.label_, kernel.write_sites.at(stray_site), sizes);
   }
 

@@ -65,8 +65,9 @@ class GroupLoopBuilder {
                                  builder_.CreatePtrAdd(entry_->getArg(arguments), builder_.getInt64(offset)));
     };
     for (const auto& [position, slot] : llvm::enumerate(parts_.arguments.slots)) {
-      sizes_.push_back(read(builder_.getInt64Ty(), parts_.arguments.size_of(position)));
-      befores_.push_back(read(builder_.getInt64Ty(), parts_.arguments.before_of(position)));
+      sizes_.push_back(read(builder_.getInt64Ty(), parts_.arguments.bound_of(position)));
+      befores_.push_back(slot.before != 0 ? static_cast<Value*>(read(builder_.getInt64Ty(), slot.before))
+                                          : builder_.getInt64(0));
       arguments_.push_back(
           slot.kind == SlotKind::threadgroup
               ? builder_.CreatePtrAdd(group_memory_, read(builder_.getInt64Ty(), slot.offset))

@@ -190,7 +190,7 @@ Value* Regions::offset_in(llvm::IRBuilder<>& builder, Value& pointer, const Regi
 
 Value* Regions::size_of(llvm::IRBuilder<>& builder, const Region& region) const {
   if (!region.parameter) return builder.getInt64(size_of_variable(*region.variable));
-  return gpu::read_parameter(builder, builder.getInt64Ty(), layout_.size_of(*region.parameter));
+  return gpu::read_parameter(builder, builder.getInt64Ty(), layout_.bound_of(*region.parameter));
 }
 
 Value* Regions::is_outside(llvm::IRBuilder<>& builder, Value& pointer, std::int64_t start, Value* length,
@@ -206,9 +206,8 @@ Value* Regions::is_outside(llvm::IRBuilder<>& builder, Value& pointer, std::int6
       continue;
     Value* offset = offset_in(builder, pointer, region);
     offset = builder.CreateAdd(offset, llvm::ConstantInt::getSigned(offset->getType(), start, true));
-    Value* before = region.variable ? nullptr
-                                    : gpu::read_parameter(builder, builder.getInt64Ty(),
-                                                          layout_.before_of(*region.parameter));
+    const std::uint32_t place = region.parameter ? layout_.slots[*region.parameter].before : 0;
+    Value* before = place != 0 ? gpu::read_parameter(builder, builder.getInt64Ty(), place) : nullptr;
     require(leaves(builder, offset, length, size_of(builder, region), before));
   }
   if (!reach.is_unknown) return outside;
