@@ -66,7 +66,6 @@ void prefetch_lanes(LaneBuilder& builder, Value& pointer, Value* is_wanted = nul
   for (unsigned first = 0; pattern.run > 1 && first < simdgroup_width; first += pattern.run) {
     Value* start =
         builder.CreatePtrAdd(root, builder.CreateFreeze(builder.in_lane(step->getOperand(1), first)));
-    // No branch, so that `order_slices` can spread them.
     if (is_wanted) start = builder.CreateSelect(is_wanted, start, root);
     std::set<std::int64_t> lines;
     for (unsigned lane = first; lane < first + pattern.run; ++lane)
@@ -101,7 +100,11 @@ bool is_prefetch(const Instruction& instruction) {
 void widen_prefetch(LaneBuilder& builder, Instruction& prefetch) {
   auto* choice = llvm::dyn_cast<llvm::SelectInst>(prefetch.getOperand(0));
   if (!choice) return prefetch_lanes(builder, *prefetch.getOperand(0));
-  prefetch_lanes(builder, *choice->getTrueValue(), builder.base(choice->getCondition()));
+  Value* is_wanted = builder.base(choice->getCondition());
+  // A loop has work for `order_slices` to spread them over, and it cannot if they stand behind a branch.
+  if (builder.addresses().loops().loops.getLoopFor(prefetch.getParent()))
+    return prefetch_lanes(builder, *choice->getTrueValue(), is_wanted);
+  builder.when(is_wanted, [&] { prefetch_lanes(builder, *choice->getTrueValue()); });
 }
 
 }  // namespace galvan::cpu
