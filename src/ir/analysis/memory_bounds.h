@@ -27,7 +27,7 @@ struct Bounds {
 /// Works out bounds in the kernel's own code. That takes calls, which a back end lowers:
 ///
 /// - `i64 galvan.argument_size(i32 parameter)` and `galvan.argument_before` give the bytes that are bound
-/// behind and before its address.
+///   behind and before its address.
 /// - `{i64, i64} galvan.range_around(ptr, i32 writes)` gives the bounds of a pointer of unknown origin.
 ///   It may give zeros, so an access outside these bounds still has to be judged by its address.
 class MemoryBounds {
