@@ -1,12 +1,12 @@
 #include <Foundation/Foundation.h>
 
 #include <atomic>
-#include <condition_variable>
 #include <thread>
 #include <utility>
 #include <vector>
 
 #include "base/refusal.h"
+#include "dispatch/condition.h"
 #include "dispatch/threads.h"
 
 using galvan::dispatch::run_on_thread;
@@ -26,7 +26,7 @@ using galvan::dispatch::SerialQueue;
 @interface DispatchCounter : NSObject <OS_dispatch_group, OS_dispatch_semaphore> {
  @public
   std::mutex _mutex;
-  std::condition_variable _changed;
+  galvan::dispatch::Condition _changed;
   intptr_t _count;
   std::size_t _waiters;
   std::vector<std::pair<dispatch_queue_t, dispatch_block_t>> _notifications;
@@ -214,7 +214,7 @@ intptr_t dispatch_semaphore_signal(dispatch_semaphore_t semaphore) {
   __attribute__((objc_precise_lifetime)) DispatchCounter* const counter = counter_of(semaphore);
   const std::scoped_lock lock(counter->_mutex);
   ++counter->_count;
-  counter->_changed.notify_one();
+  counter->_changed.notify_one_of(counter->_count);
   return counter->_waiters != 0 ? 1 : 0;
 }
 

@@ -1,11 +1,11 @@
 #include "dispatch/threads.h"
 
-#include <condition_variable>
 #include <future>
 #include <thread>
 #include <utility>
 
 #include "base/lasting.h"
+#include "dispatch/condition.h"
 #include "objc/lifetime.h"
 
 namespace galvan::dispatch {
@@ -23,15 +23,14 @@ void run_in_pool(Task task) {
 class Threads {
  public:
   void add(Task task, bool is_urgent) {
-    std::unique_lock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     tasks_.insert(is_urgent ? tasks_.begin() : tasks_.end(), std::move(task));
     if (tasks_.size() > idle_ && (count_ < max_threads || is_urgent)) {
       ++count_;
       ++idle_;
       std::thread([this] { work(); }).detach();
     }
-    lock.unlock();
-    has_task_.notify_one();
+    has_task_.notify_one_of(tasks_.size());
   }
 
   bool is_idle() {
@@ -42,7 +41,7 @@ class Threads {
  private:
   void work() {
     std::unique_lock lock(mutex_);
-    while (has_task_.wait_for(lock, idle_time, [&] { return !tasks_.empty(); })) {
+    while (has_task_.wait_until(lock, Condition::Clock::now() + idle_time, [&] { return !tasks_.empty(); })) {
       --idle_;
       Task task = std::move(tasks_.front());
       tasks_.pop_front();
@@ -56,7 +55,7 @@ class Threads {
   }
 
   std::mutex mutex_;
-  std::condition_variable has_task_;
+  Condition has_task_;
   std::deque<Task> tasks_;
   std::size_t count_ = 0;
   std::size_t idle_ = 0;

@@ -4,6 +4,7 @@
 #include <thread>
 #include <utility>
 
+#include "dispatch/condition.h"
 #include "dispatch/threads.h"
 #include "execution/runner.h"
 #include "metal/objects.h"
@@ -35,7 +36,7 @@ NSErrorDomain const MTLCommandBufferErrorDomain = @"MTLCommandBufferErrorDomain"
  @public
   /// Also for the state of its command buffers.
   std::mutex _mutex;
-  std::condition_variable _changed;
+  galvan::dispatch::Condition _changed;
   /// Those that have their place, from the first that is not committed on.
   std::deque<GalvanCommandBuffer*> _enqueued;
   std::uint64_t _last_number;
