@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -68,6 +69,9 @@ class GALVAN_API Queue : public detail::Handle<detail::QueueState> {
                              Size threadgroup, const DispatchOptions& options = {}) const;
   /// Runs the launch as it is bound now.
   void dispatch(BoundLaunch& launch) const;
+  /// Runs the launches in any order, or at the same time, so none may touch bytes that another writes. All
+  /// start after the earlier work and end before the later. If one does not fit, none runs.
+  void dispatch_concurrently(std::span<BoundLaunch* const> launches) const;
   /// As `dispatch_threadgroups`, with the three `uint32_t` that start `counts` once the earlier work has
   /// ended. If they are over the limits, nothing runs, and the first wait that covers the launch throws
   /// `invalid_dispatch`.

@@ -26,8 +26,9 @@ struct LaunchHeader {
   Extent first_group{};
   /// PTX: a group prefetches for the group whose index is this much higher, or twice that, if there is one.
   Extent look_ahead{};
-  /// WGSL passes floats through it, so that a shader compiler cannot rearrange their sums.
-  std::uint32_t zero = 0;
+  /// PTX has the bits of `launch_control` here. For WGSL it is 0, and the code passes floats through it, so
+  /// that a shader compiler cannot rearrange their sums.
+  std::uint32_t control = 0;
 };
 
 /// What code that cannot call its driver needs to stop at a stray write.

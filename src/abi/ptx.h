@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 
 #include "galvan/signature.h"
 
@@ -13,5 +14,21 @@ inline bool is_one_dimensional(const Signature& signature) {
   return std::ranges::all_of(signature.builtins,
                              [](const BuiltinParameter& builtin) { return builtin.type.components == 1; });
 }
+
+/// The bits of `LaunchHeader::control`, with which a stream's launches overlap. With none the code does
+/// nothing about it.
+namespace launch_control {
+
+inline constexpr unsigned first_capability = 90;
+
+/// It may start before the earlier launches have ended, and first waits for them.
+inline constexpr std::uint32_t waits = 1;
+/// It runs beside the launch before. Only the blocks that lie beyond its groups wait for that one, and do
+/// nothing else, so that it cannot end first.
+inline constexpr std::uint32_t joins = 2;
+/// The next launch may start once all blocks of this one have started, and have waited if they must.
+inline constexpr std::uint32_t starts_next = 4;
+
+}  // namespace launch_control
 
 }  // namespace galvan

@@ -95,6 +95,12 @@ inline std::span<const std::byte> bytes_of(const Argument& argument) {
   return given != nullptr ? given->bytes : std::span<const std::byte>();
 }
 
+/// Which of its neighbours a launch may run beside. It takes the word of both, and a driver may ignore it.
+struct Concurrency {
+  bool with_previous = false;
+  bool with_next = false;
+};
+
 struct Launch {
   Geometry geometry;
   /// One for each parameter of the compiled kernel.
@@ -105,6 +111,7 @@ struct Launch {
   std::span<const BufferArgument> indirect_memory;
   /// For errors.
   std::string_view label;
+  Concurrency concurrency;
 };
 
 /// A call of `Queue::launch`, `copy` or `fill`, kept for later.

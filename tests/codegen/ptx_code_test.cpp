@@ -256,7 +256,8 @@ TEST(PtxBarriers, DoNotWaitForLanesThatReturn) {
     if (lane >= n) return;
     x[lane] = 1;
     threadgroup_barrier(mem_flags::mem_device);
-    x[32 + lane] = x[n];)"));
+    x[32 + lane] = x[n];)"),
+                                 "sm_80");
   EXPECT_EQ(count(ptx, " bra "), 1) << ptx;
 }
 

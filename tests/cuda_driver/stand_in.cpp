@@ -84,7 +84,7 @@ struct LaunchConfig {
   std::array<unsigned, 3> grid, block;
   unsigned shared_bytes;
   void* stream;
-  void* attributes;
+  const int* attributes;
   unsigned attribute_count;
 };
 struct KernelNode {
@@ -263,10 +263,14 @@ int cuModuleGetFunction(void** function, void* module, const char* name) {
 }
 
 int cuLaunchKernelEx(const LaunchConfig* config, const Module* module, std::byte** parameters, void**) {
-  if (config->attribute_count != 0) return invalid_value;
+  const bool starts_early = config->attribute_count != 0;
+  // One CUlaunchAttribute, with its value behind 8 bytes.
+  if (starts_early &&
+      (config->attribute_count != 1 || config->attributes[0] != 6 || config->attributes[2] != 1))
+    return invalid_value;
   const KernelNode node{module, config->grid, config->block, config->shared_bytes, parameters};
   if (const int result = check(node)) return result;
-  state().launches.push_back(launch_of(node));
+  state().launches.emplace_back(launch_of(node)).starts_early = starts_early;
   return 0;
 }
 

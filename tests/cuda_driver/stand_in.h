@@ -14,6 +14,8 @@ struct Launch {
   /// What the kernel was assembled with, or 0.
   unsigned register_bound;
   std::vector<std::byte> parameters;
+  /// It has the attribute of programmatic stream serialization.
+  bool starts_early = false;
 };
 
 struct State {

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "metal_test.h"
 
 namespace galvan::test {
@@ -19,6 +21,25 @@ TEST_F(Dispatches, EachKeepsTheBindingsOfItsMoment) {
     dispatch(encoder, 4);
   });
   EXPECT_EQ(ints_of(x), (Ints{114, 13, 2, 11}));
+}
+
+TEST_F(Dispatches, ThoseOfAConcurrentEncoderKeepTheirBindingsAndTheirBarriers) {
+  constexpr int count = 20;
+  const id<MTLBuffer> x = buffer_of(Ints(count));
+  const id<MTLBuffer> y = buffer_of(Ints(count));
+  const auto encode = [&](Encoder encoder) {
+    for (int place = count - 1; place > 0; --place) add(encoder, x, place, 1, place);
+    [encoder memoryBarrierWithScope:MTLBarrierScopeBuffers];
+    copy(encoder, x, y, count);
+    const id<MTLResource> results = y;
+    [encoder memoryBarrierWithResources:&results count:1];
+    add(encoder, y, 100, 1, count - 1);
+  };
+  EXPECT_EQ(finish(compute([queue commandBuffer], encode, MTLDispatchTypeConcurrent)), "");
+  Ints expected(count);
+  std::iota(expected.begin(), expected.end(), 0);
+  expected.back() += 100;
+  EXPECT_EQ(ints_of(y), expected);
 }
 
 TEST_F(Dispatches, AKernelMayReachBackFromItsOffset) {

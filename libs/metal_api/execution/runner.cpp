@@ -105,7 +105,12 @@ void Runner::run(const CommandList& list) {
   list_ = outer;
 }
 
+void Runner::start_gathered() {
+  guarded([&] { gathered_.start(queue_); });
+}
+
 void Runner::settle() {
+  start_gathered();
   guarded([&] { queue_.synchronize(); });
   launches_.clear();
   for (const auto& [memory, use] : std::exchange(uses_, {}))
@@ -133,6 +138,7 @@ Buffer Runner::buffer_of(const Extent& extent, bool is_written) {
 
 // A Mac may well reach a buffer that the program forgot to make resident. So only the sanitizer insists.
 void Runner::execute(const BeginPass& begin) {
+  is_concurrent_ = begin.is_concurrent && !context_.is_sanitized;
   if (!reach_.empty()) ++reach_version_;
   reach_ = submission_->resident;
   if (context_.is_sanitized) {
@@ -149,6 +155,7 @@ void Runner::execute(const BeginPass& begin) {
 }
 
 void Runner::execute(const EndPass& /*end*/) {
+  start_gathered();
   if (context_.is_sanitized) report(hazards_.end_pass());
 }
 
@@ -168,17 +175,15 @@ void Runner::execute(const UseMemory& use) {
 
 Runner::Launch& Runner::launch_for(const Dispatch& dispatch) {
   const Kernel& kernel = *dispatch.kernel;
-  auto found = launches_.find(&kernel);
-  if (found == launches_.end()) {
-    found = launches_
-                .emplace(&kernel,
-                         Launch{BoundLaunch(kernel.pipeline), std::vector<Binding>(kernel.parameters.size())})
-                .first;
+  std::list<Launch>& own = launches_[&kernel];
+  auto found = std::ranges::find_if(own, [&](const Launch& each) { return !gathered_.has(each.bound); });
+  if (found == own.end()) {
+    found = own.insert(found, {BoundLaunch(kernel.pipeline), std::vector<Binding>(kernel.parameters.size())});
     // Metal clears new memory, so all of it is data.
     for (std::size_t position = 0; position < kernel.parameters.size(); ++position)
-      found->second.bound.set_contents(position, BufferContents::data);
+      found->bound.set_contents(position, BufferContents::data);
   }
-  Launch& launch = found->second;
+  Launch& launch = *found;
   const auto arguments = std::span(list_->arguments).subspan(dispatch.first_argument);
   if (std::exchange(launch.label_version, label_version_) != label_version_) launch.bound.set_label(label_);
   if (std::exchange(launch.reach_version, reach_version_) != reach_version_) {
@@ -220,13 +225,16 @@ void Runner::execute(const Dispatch& dispatch) {
       std::span(list_->arguments).subspan(dispatch.first_argument, kernel.parameters.size());
   const auto start = [&] {
     for (const Binding& argument : arguments) settle_aliases(argument.extent);
+    // There is no telling where stored pointers lead.
+    const bool gathers = is_concurrent_ && reach_.empty() && dispatch.counts.memory == nullptr;
+    if (is_concurrent_ && !(gathers && gathered_.admits(kernel.parameters, arguments))) start_gathered();
     BoundLaunch& launch = launch_for(dispatch).bound;
     if (dispatch.counts.memory != nullptr)
       return queue_.dispatch_indirect(launch, buffer_of(dispatch.counts, /*is_written=*/false),
                                       dispatch.threadgroup);
     dispatch.counts_groups ? launch.set_threadgroups(dispatch.extents, dispatch.threadgroup)
                            : launch.set_threads(dispatch.extents, dispatch.threadgroup);
-    queue_.dispatch(launch);
+    gathers ? gathered_.add(launch, kernel.parameters, arguments) : queue_.dispatch(launch);
   };
   if (!context_.is_sanitized) return start();
   std::vector<Extent> extents = {dispatch.counts};
@@ -277,11 +285,11 @@ void Runner::execute(const Fill& fill) {
   });
 }
 
-// Commands run in order, so these two matter to the checks alone.
 void Runner::execute(const Barrier& barrier) {
-  hazards_.barrier(barrier.scope);
+  context_.is_sanitized ? hazards_.barrier(barrier.scope) : start_gathered();
 }
 
+// Passes run in order, so this matters to the checks alone.
 void Runner::execute(const UseFence& use) {
   hazards_.use_fence(*use.fence, use.is_update);
 }

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <list>
 #include <optional>
 #include <unordered_map>
 
 #include "execution/commands.h"
+#include "execution/gathering.h"
 #include "execution/hazards.h"
 #include "galvan/bound_launch.h"
 
@@ -62,6 +64,7 @@ class Runner {
   void execute(const Deferred& deferred);
 
   Launch& launch_for(const Dispatch& dispatch);
+  void start_gathered();
   Buffer buffer_of(const Extent& extent, bool is_written);
   /// Waits for all work so far, and brings the host's memory up to date.
   void settle();
@@ -81,7 +84,10 @@ class Runner {
   const CommandList* list_ = nullptr;
   std::optional<Error> failure_;
   std::optional<early_access::Pause> pause_;
-  std::unordered_map<const Kernel*, Launch> launches_;
+  /// A kernel has several if it is dispatched more than once among the gathered.
+  std::unordered_map<const Kernel*, std::list<Launch>> launches_;
+  bool is_concurrent_ = false;
+  Gathering gathered_;
   std::unordered_map<Memory*, Use> uses_;
   std::string label_;
   std::uint64_t label_version_ = 0;

@@ -239,12 +239,13 @@ Rows rows_of(id<MTLTexture> texture, const MTLRegion& region, NSUInteger level, 
 
 - (void)memoryBarrierWithScope:(MTLBarrierScope)scope {
   CommandList& list = list_of(self, _cmd);
-  if (_is_sanitized) list.commands.emplace_back(Barrier{});
+  if (_is_sanitized || _dispatch_type == MTLDispatchTypeConcurrent) list.commands.emplace_back(Barrier{});
 }
 
 - (void)memoryBarrierWithResources:(const id<MTLResource>[])resources count:(NSUInteger)count {
   CommandList& list = list_of(self, _cmd);
-  for (NSUInteger index = 0; index < count && _is_sanitized; ++index) {
+  if (!_is_sanitized) return [self memoryBarrierWithScope:MTLBarrierScopeBuffers];
+  for (NSUInteger index = 0; index < count; ++index) {
     keep(_commands, resources[index]);
     list.commands.emplace_back(Barrier{extent_of(resources[index])});
   }

@@ -12,6 +12,7 @@
 #include "codegen/ptx/arithmetic.h"
 #include "codegen/ptx/assembler_faults.h"
 #include "codegen/ptx/integer_sums.h"
+#include "codegen/ptx/launch_control.h"
 #include "codegen/ptx/matrix/matrix_products.h"
 #include "codegen/ptx/matrix/tile_reader.h"
 #include "codegen/ptx/memory/patches.h"
@@ -127,6 +128,7 @@ ir::Steps order() {
       "ptx-scale-integer-sums",
       "loop-simplify,lcssa",
       "ptx-unroll-streams",
+      "ptx-batch-loads",
       "ptx-pipeline-into-cache",
       "early-cse,instcombine<no-verify-fixpoint>",
       {"loop-mssa(licm<allowspeculation>)", reorders_lanes},
@@ -140,6 +142,7 @@ ir::Steps order() {
       "order-long-blocks",
       "flatten-line-tables",
       "gpu-join-threadgroup-memory",
+      "ptx-control-launch",
   };
 }
 
@@ -186,6 +189,7 @@ ir::Passes passes() {
        "Starts the loads of several iterations of a loop that only reads at once",
        {},
        unroll_streams},
+      {"ptx-batch-loads", "Starts the loads that SIMD functions keep apart at once", {}, batch_loads},
       {"ptx-merge-products",
        "Merges 8x8x8 products into the shapes of the tensor cores",
        {},
@@ -237,6 +241,12 @@ ir::Passes passes() {
        {gpu::bound_arguments, need::retargeted},
        [](Compilation& c) {
          c.compiled.write_sites = stop_stray_writes(c.kernel, c.bound, c.llvm_passes());
+       }},
+      {"ptx-control-launch",
+       "Lets a launch start before the one in front of it has ended",
+       {gpu::bound_arguments},
+       [](Compilation& c) {
+         if (c.capability >= launch_control::first_capability) control_launch(c.entry());
        }},
   };
 }

@@ -17,8 +17,12 @@ namespace {
 using llvm::BasicBlock;
 using llvm::Instruction;
 
-/// Each has a bit for threadgroup memory and one for device memory.
+/// Each member is a set of memories.
 struct Effects {
+  static constexpr unsigned threadgroup = 1;
+  static constexpr unsigned device = 2;
+  static constexpr unsigned both = threadgroup | device;
+
   unsigned touches = 0;
   unsigned writes = 0;
 
@@ -35,9 +39,11 @@ struct Effects {
     if (pointer && llvm::all_of(ir::objects_behind(pointer), llvm::IsaPred<llvm::Argument, llvm::AllocaInst>))
       return {};
     // Another warp may take it as a sign that any memory is ready.
-    if (instruction.isAtomic() || instruction.isVolatile()) return {3, 3};
+    if (instruction.isAtomic() || instruction.isVolatile()) return {both, both};
     const unsigned space = pointer ? pointer->getType()->getPointerAddressSpace() : ir::thread_space;
-    const unsigned memories = space == ir::threadgroup_space ? 1 : space == ir::device_space ? 2 : 3;
+    const unsigned memories = space == ir::threadgroup_space ? threadgroup
+                              : space == ir::device_space    ? device
+                                                             : both;
     return {memories, instruction.mayWriteToMemory() ? memories : 0};
   }
 
@@ -70,13 +76,26 @@ llvm::DenseMap<Instruction*, Effects> find_effects(llvm::Function& function, aut
   return at_barrier;
 }
 
+llvm::DenseMap<Instruction*, Effects> find_earlier_effects(llvm::Function& function) {
+  return find_effects(
+      function, [](BasicBlock& block) { return llvm::make_range(block.begin(), block.end()); },
+      [](BasicBlock* block) { return llvm::successors(block); });
+}
+
 }  // namespace
+
+llvm::DenseSet<const Instruction*> warp_barriers_open_to_loads(llvm::Function& function) {
+  llvm::DenseSet<const Instruction*> open;
+  if (llvm::none_of(llvm::instructions(function), is_warp_barrier)) return open;
+  for (const auto& [barrier, before] : find_earlier_effects(function)) {
+    if ((before.writes & Effects::device) == 0) open.insert(barrier);
+  }
+  return open;
+}
 
 void drop_warp_barriers(llvm::Function& function) {
   if (llvm::none_of(llvm::instructions(function), is_warp_barrier)) return;
-  const auto earlier = find_effects(
-      function, [](BasicBlock& block) { return llvm::make_range(block.begin(), block.end()); },
-      [](BasicBlock* block) { return llvm::successors(block); });
+  const auto earlier = find_earlier_effects(function);
   const auto later = find_effects(
       function, [](BasicBlock& block) { return llvm::reverse(block); },
       [](BasicBlock* block) { return llvm::predecessors(block); });

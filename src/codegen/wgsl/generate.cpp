@@ -221,7 +221,7 @@ std::string launch_note(const CompiledKernel& kernel, const LaunchFacts& facts) 
       "zero\n",
       signature.name, fmt::join(facts.shape.group_size, "x"), offsetof(LaunchHeader, geometry.threads),
       offsetof(LaunchHeader, geometry.groups), offsetof(LaunchHeader, first_group),
-      offsetof(LaunchHeader, zero));
+      offsetof(LaunchHeader, control));
   for (const auto& [position, parameter, slot] :
        llvm::enumerate(signature.parameters, kernel.arguments.slots)) {
     const std::string place =

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "abi/ptx.h"
 #include "abi/symbol.h"
 #include "support/arithmetic.h"
 
@@ -40,6 +41,13 @@ Extent look_ahead(const Extent& groups, std::uint32_t block_threads, std::uint32
     blocks_per_step *= groups[axis];
   }
   return {out_of_grid, out_of_grid, out_of_grid};
+}
+
+// Loads through the read-only cache are outside the memory model, and may pass a wait.
+std::uint32_t controls_of(std::string_view ptx) {
+  if (ptx.find("griddepcontrol.wait") == std::string_view::npos) return 0;
+  const bool may_wait = ptx.find("ld.global.nc") == std::string_view::npos;
+  return launch_control::joins | launch_control::starts_next | (may_wait ? launch_control::waits : 0);
 }
 
 void* as_option(std::uintptr_t value) {
@@ -89,12 +97,14 @@ PtxProgram::PtxProgram(SharedContext context, const CompiledKernel& kernel, cons
       ptx_(kernel.code),
       symbol_(symbol_for(kernel.signature.name)),
       shared_bytes_(kernel.static_threadgroup_bytes),
+      controls_(controls_of(ptx_)),
       unbounded_(*context_, ptx_, symbol_, most_registers, shared_bytes_) {}
 
 gpu::LaunchPlan PtxProgram::plan(const Extent& groups, const Extent& block) const {
   const std::uint32_t threads = block[0] * block[1] * block[2];
   return {function_for(threads), gpu::max_grid,
-          look_ahead(groups, std::max(threads, fewest_block_threads), context_->resident_threads())};
+          look_ahead(groups, std::max(threads, fewest_block_threads), context_->resident_threads()),
+          controls_};
 }
 
 FunctionHandle PtxProgram::function_for(std::uint32_t block_threads) const {

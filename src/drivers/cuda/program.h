@@ -49,6 +49,7 @@ class PtxProgram final : public gpu::BlockProgram {
   std::string ptx_;
   std::string symbol_;
   std::uint32_t shared_bytes_;
+  std::uint32_t controls_;
   Module unbounded_;
   mutable std::mutex mutex_;
   mutable std::map<std::uint32_t, Module> by_register_bound_;

@@ -48,13 +48,22 @@ struct KernelCall {
   void** extra = nullptr;
 };
 
+/// Laid out as CUlaunchAttribute, for a value that is an int.
+struct LaunchAttribute {
+  int id;
+  alignas(8) std::array<int, 16> value;
+};
+
+/// The kernel may start before the one in front of it has ended.
+inline constexpr LaunchAttribute programmatic_stream_serialization = {6, {1}};
+
 /// Laid out as CUlaunchConfig.
 struct LaunchConfig {
   std::array<std::uint32_t, 3> grid;
   std::array<std::uint32_t, 3> block;
   unsigned shared_bytes;
   StreamHandle stream;
-  void* attributes = nullptr;
+  const LaunchAttribute* attributes = nullptr;
   unsigned attribute_count = 0;
 };
 

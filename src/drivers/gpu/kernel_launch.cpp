@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 #include "abi/gpu.h"
+#include "abi/ptx.h"
 #include "drivers/gpu/program.h"
 #include "drivers/packing.h"
 
@@ -59,8 +61,33 @@ KernelCalls::KernelCalls(const Program& program, const Launch& launch, Address r
   parameter_ = block_.data();
   call_ = {plan.function, groups_, shape, launch.threadgroup_bytes, &parameter_};
   max_grid_ = plan.max_grid;
+  controls_ = plan.controls;
   is_in_parts_ = groups_[0] > max_grid_[0] || groups_[1] > max_grid_[1] || groups_[2] > max_grid_[2];
   if (is_in_parts_) fit_grid();
+}
+
+bool KernelCalls::follow(Predecessor& latest, Concurrency concurrency) {
+  if (controls_ == 0 || is_in_parts_) {
+    latest = Predecessor::other;
+    return false;
+  }
+  const Predecessor previous = std::exchange(
+      latest, concurrency.with_next ? Predecessor::kernel_that_starts_next : Predecessor::kernel);
+  const bool joins =
+      concurrency.with_previous && previous == Predecessor::kernel_that_starts_next && add_surplus_blocks();
+  const bool waits = !joins && previous != Predecessor::other && (controls_ & launch_control::waits) != 0;
+  put(block_.data(), offsetof(LaunchHeader, control),
+      (joins ? launch_control::joins : 0) | (waits ? launch_control::waits : 0) |
+          (concurrency.with_next ? launch_control::starts_next : 0));
+  return joins || waits;
+}
+
+// Along the longest axis they are fewest.
+bool KernelCalls::add_surplus_blocks() {
+  const std::size_t axis = std::ranges::max_element(groups_) - groups_.begin();
+  if (groups_[axis] == max_grid_[axis]) return false;
+  ++call_.grid[axis];
+  return true;
 }
 
 bool KernelCalls::advance_part() {

@@ -16,6 +16,8 @@ struct LaunchPlan {
   Extent max_grid;
   /// As in LaunchHeader.
   Extent look_ahead{};
+  /// The bits of `launch_control` that the code may be given.
+  std::uint32_t controls = 0;
 };
 
 /// Loaded code that is launched as abi/gpu.h says.

@@ -75,9 +75,17 @@ class Stream final : public Queue {
     const auto stage_here = [&](std::span<const std::byte> bytes) { return stage(bytes); };
 
     KernelCalls calls(program, launch, log_->open_report().enter(program, launch), stage_here);
+    // The owner of an adopted stream may have put anything between.
+    Predecessor latest = std::exchange(latest_, Predecessor::other);
+    const bool starts_early = !is_adopted_ && calls.follow(latest, launch.concurrency);
     do {
       const KernelCall& call = calls.current();
-      const LaunchConfig config{call.grid, call.block, call.shared_bytes, handle_};
+      const LaunchConfig config{call.grid,
+                                call.block,
+                                call.shared_bytes,
+                                handle_,
+                                &programmatic_stream_serialization,
+                                starts_early ? 1U : 0U};
       const Result result = api->launch_kernel_ex != nullptr
                                 ? api->launch_kernel_ex(&config, call.function, call.parameters, nullptr)
                                 : api->launch_kernel(call.function, call.grid[0], call.grid[1], call.grid[2],
@@ -85,31 +93,34 @@ class Stream final : public Queue {
                                                      call.shared_bytes, handle_, call.parameters, nullptr);
       context_->check(result, "launching a kernel");
     } while (calls.advance());
+    latest_ = latest;
   }
 
   void copy(const Memory& from, std::size_t from_offset, Memory& to, std::size_t to_offset,
             std::size_t size) override {
-    context_->check(
-        context_->enter()->copy_async(to.address() + to_offset, from.address() + from_offset, size, handle_),
-        "copying a buffer");
+    context_->check(context_->enter()->copy_async(to.address() + to_offset, from.address() + from_offset,
+                                                  size, for_other_command()),
+                    "copying a buffer");
   }
 
   void fill(Memory& memory, std::size_t offset, std::size_t size, std::byte value) override {
-    context_->check(context_->enter()->memset_d8_async(memory.address() + offset,
-                                                       std::to_integer<std::uint8_t>(value), size, handle_),
-                    "filling a buffer");
+    context_->check(
+        context_->enter()->memset_d8_async(memory.address() + offset, std::to_integer<std::uint8_t>(value),
+                                           size, for_other_command()),
+        "filling a buffer");
   }
 
   void replay(const Sequence& sequence) override {
     const auto* whole = dynamic_cast<const StreamSequence*>(&sequence);
     if (whole == nullptr) return Queue::replay(sequence);
     for (const std::shared_ptr<Report>& report : whole->reports()) log_->add(report);
-    whole->launch(handle_);
+    whole->launch(for_other_command());
   }
 
   std::shared_ptr<Event> record() override {
     auto event = std::make_shared<ReportingEvent>(context_, log_);
-    context_->check(context_->enter()->event_record(event->handle(), handle_), "recording an event");
+    context_->check(context_->enter()->event_record(event->handle(), for_other_command()),
+                    "recording an event");
     return event;
   }
 
@@ -123,10 +134,16 @@ class Stream final : public Queue {
 
   void wait_for(std::shared_ptr<Event> event) override {
     const EventHandle handle = static_cast<const StreamEvent&>(*event).handle();
-    context_->check(context_->enter()->stream_wait_event(handle_, handle, 0), "waiting for an event");
+    context_->check(context_->enter()->stream_wait_event(for_other_command(), handle, 0),
+                    "waiting for an event");
   }
 
  private:
+  StreamHandle for_other_command() {
+    latest_ = Predecessor::other;
+    return handle_;
+  }
+
   // One area serves every launch, since the copy into it runs after the launch before has ended.
   Address stage(std::span<const std::byte> bytes) {
     const auto api = context_->enter();
@@ -135,8 +152,9 @@ class Stream final : public Queue {
       staging_ = allocate_memory(context_, 2 * bytes.size(), false);
       staging_size_ = 2 * bytes.size();
     }
-    context_->check(api->memcpy_htod_async(staging_->address(), bytes.data(), bytes.size(), handle_),
-                    "copying inline bytes");
+    context_->check(
+        api->memcpy_htod_async(staging_->address(), bytes.data(), bytes.size(), for_other_command()),
+        "copying inline bytes");
     return staging_->address();
   }
 
@@ -144,6 +162,7 @@ class Stream final : public Queue {
   std::shared_ptr<ReportLog> log_;
   StreamHandle handle_ = nullptr;
   bool is_adopted_ = false;
+  Predecessor latest_ = Predecessor::other;
   // Holds what a kernel does not take by value.
   std::unique_ptr<Memory> staging_;
   std::size_t staging_size_ = 0;

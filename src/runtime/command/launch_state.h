@@ -94,6 +94,7 @@ class LaunchState {
   void check_counts(const Buffer& counts) const;
 
   void set_label(std::string_view label) { launch_.label = label; }
+  void set_concurrency(driver::Concurrency concurrency) { launch_.concurrency = concurrency; }
   void set_grid(const Grid& grid) {
     if (grid != grid_) change_grid(grid);
   }

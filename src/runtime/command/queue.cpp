@@ -1,6 +1,7 @@
 #include "galvan/queue.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/ScopeExit.h>
 
 #include "galvan/bound_launch.h"
 #include "runtime/access.h"
@@ -37,11 +38,14 @@ std::shared_ptr<detail::HostWork> host_work_for(const detail::LaunchState& launc
   queue.run_on_host(work);
 }
 
+bool needs_host(const detail::LaunchState& launch) {
+  return launch.code().program == nullptr || launch.code().has_log;
+}
+
 [[gnu::always_inline]] inline void run(detail::QueueState& queue, const Pipeline& pipeline,
                                        detail::LaunchState& launch) {
   if (!launch.prepare()) return;
-  if (launch.code().program == nullptr || launch.code().has_log)
-    return run_with_host(queue, pipeline, launch);
+  if (needs_host(launch)) return run_with_host(queue, pipeline, launch);
   queue.launch(launch);
 }
 
@@ -122,6 +126,27 @@ void Queue::dispatch(BoundLaunch& launch) const {
   detail::OwnedLaunch& owned = *launch.state_;
   owned.launch.check_queue(state().device());
   run(state(), owned.pipeline, owned.launch);
+}
+
+void Queue::dispatch_concurrently(std::span<BoundLaunch* const> launches) const {
+  llvm::SmallVector<detail::OwnedLaunch*, 8> prepared;
+  for (BoundLaunch* const launch : launches) {
+    launch->state_->launch.check_queue(state().device());
+    if (launch->state_->launch.prepare()) prepared.push_back(launch->state_.get());
+  }
+  const auto is_plain = [&](std::size_t index) {
+    return index < prepared.size() && !needs_host(prepared[index]->launch);
+  };
+  for (std::size_t index = 0; index < prepared.size(); ++index) {
+    detail::LaunchState& launch = prepared[index]->launch;
+    if (!is_plain(index)) {
+      run_with_host(state(), prepared[index]->pipeline, launch);
+      continue;
+    }
+    launch.set_concurrency({index != 0 && is_plain(index - 1), is_plain(index + 1)});
+    const llvm::scope_exit reset([&] { launch.set_concurrency({}); });
+    state().launch(launch);
+  }
 }
 
 void Queue::dispatch_indirect(const Pipeline& pipeline, ArgumentList arguments, const Buffer& counts,

@@ -7,7 +7,9 @@
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/UnrollLoop.h>
 
+#include "codegen/gpu/launch_values.h"
 #include "codegen/ptx/special_registers.h"
+#include "codegen/ptx/warp_barriers.h"
 #include "ir/analysis/loop_analyses.h"
 #include "ir/kernel.h"
 #include "ir/transforms/simple_accesses.h"
@@ -20,6 +22,7 @@ using llvm::Instruction;
 /// That many from each thread keep memory busy, and a thread has registers for `most_bytes`.
 constexpr std::uint64_t bytes_on_their_way = 64;
 constexpr std::uint64_t most_bytes = 256;
+constexpr std::uint64_t bytes_in_batch = 128;
 constexpr unsigned most_copies = 8;
 /// Of all the unrolled loops.
 constexpr std::size_t most_instructions = 4000;
@@ -58,26 +61,67 @@ unsigned count_for(const llvm::Loop& loop, const Values& of_each_group, std::siz
   return count;
 }
 
-/// Moves the loads to the top, with the arithmetic that they need. Those that wait for a SIMD function stay.
-void hoist_loads(llvm::BasicBlock& body) {
+/// Moves the loads from `first` to `last` in front of the rest, with the arithmetic that they need. Those
+/// that wait for a SIMD function stay.
+void hoist_loads(Instruction& first, Instruction& last) {
+  const auto instructions = llvm::to_vector(
+      llvm::make_pointer_range(llvm::make_range(first.getIterator(), std::next(last.getIterator()))));
   llvm::SmallPtrSet<const llvm::Value*, 32> late;
-  for (const Instruction& instruction : body) {
-    if (llvm::isa<llvm::PHINode>(instruction)) continue;
-    if (!(reads_buffer(instruction) || llvm::isSafeToSpeculativelyExecute(&instruction)) ||
-        llvm::any_of(instruction.operand_values(),
+  for (const Instruction* instruction : instructions) {
+    const bool is_pure = !instruction->mayReadFromMemory() && llvm::isSafeToSpeculativelyExecute(instruction);
+    if (!(reads_buffer(*instruction) || is_pure || gpu::parameter_offset(*instruction)) ||
+        llvm::any_of(instruction->operand_values(),
                      [&](const llvm::Value* operand) { return late.contains(operand); })) {
-      late.insert(&instruction);
+      late.insert(instruction);
     }
   }
   llvm::SmallPtrSet<const llvm::Value*, 32> needed;
-  const auto instructions =
-      llvm::to_vector(llvm::make_pointer_range(llvm::make_range(body.getFirstNonPHIIt(), body.end())));
+  Instruction* top = &first;
   for (Instruction* instruction : llvm::reverse(instructions)) {
     if (!needed.contains(instruction) && (!reads_buffer(*instruction) || late.contains(instruction)))
       continue;
     needed.insert_range(instruction->operand_values());
-    instruction->moveBefore(body.getFirstNonPHIIt());
+    if (instruction != top) instruction->moveBefore(top->getIterator());
+    top = instruction;
   }
+}
+
+bool lets_loads_pass(const Instruction& instruction) {
+  const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
+  if (!store || !store->isSimple()) return only_reads(instruction);
+  return store->getPointerAddressSpace() == ir::threadgroup_space ||
+         llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(store->getPointerOperand()));
+}
+
+struct Batch {
+  Instruction* first = nullptr;
+  Instruction* last = nullptr;
+  std::uint64_t bytes = 0;
+  bool spans_simd_function = false;
+};
+
+std::vector<Batch> batches_in(llvm::BasicBlock& block,
+                              const llvm::DenseSet<const Instruction*>& open_barriers) {
+  std::vector<Batch> batches(1);
+  bool follows_simd_function = false;
+  for (Instruction& instruction : block) {
+    const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+    const bool is_simd_function = call && call->isConvergent();
+    // Neighbours that may merge stay together.
+    if (!(lets_loads_pass(instruction) || open_barriers.contains(&instruction)) ||
+        (is_simd_function && batches.back().bytes >= bytes_in_batch)) {
+      if (batches.back().first) batches.emplace_back();
+    } else if (is_simd_function) {
+      follows_simd_function = true;
+    } else if (reads_buffer(instruction)) {
+      Batch& batch = batches.back();
+      batch.spans_simd_function |= std::exchange(follows_simd_function, false) && batch.first;
+      if (!batch.first) batch.first = &instruction;
+      batch.last = &instruction;
+      batch.bytes += ir::access_size(instruction);
+    }
+  }
+  return batches;
 }
 
 }  // namespace
@@ -105,8 +149,17 @@ void unroll_streams(llvm::Function& function) {
     const auto result = llvm::UnrollLoop(loop, options, &analyses.loops, &analyses.evolution,
                                          &analyses.dominators, &analyses.assumptions, &costs, &remarks, true);
     if (result != llvm::LoopUnrollResult::PartiallyUnrolled) continue;
-    hoist_loads(body);
+    hoist_loads(*body.getFirstNonPHIIt(), body.back());
     loop->setLoopAlreadyUnrolled();
+  }
+}
+
+void batch_loads(llvm::Function& function) {
+  const auto open_barriers = warp_barriers_open_to_loads(function);
+  for (llvm::BasicBlock& block : function) {
+    for (const Batch& batch : batches_in(block, open_barriers)) {
+      if (batch.spans_simd_function && batch.bytes <= most_bytes) hoist_loads(*batch.first, *batch.last);
+    }
   }
 }
 

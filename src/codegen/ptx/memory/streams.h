@@ -11,4 +11,8 @@ namespace galvan::ptx {
 /// functions are for all lanes, and be in LCSSA form.
 void unroll_streams(llvm::Function& function);
 
+/// The assembler moves no load across a SIMD function, so code that takes turns at the two waits for memory
+/// each time. This moves a block's loads up in batches, past all that cannot change what they read.
+void batch_loads(llvm::Function& function);
+
 }  // namespace galvan::ptx

@@ -94,7 +94,7 @@ void refuse_waits_for_later_code(const ir::Kernel& kernel, llvm::ArrayRef<Instru
 void let_spin_loops_end(ir::Kernel& kernel, bool has_subgroups, ir::PassRunner& passes) {
   llvm::Function& function = *kernel.entry;
   ir::hide_release_anchors(function, [](llvm::IRBuilder<>& builder) {
-    return builder.CreateIsNull(read_block(builder, offsetof(LaunchHeader, zero)));
+    return builder.CreateIsNull(read_block(builder, offsetof(LaunchHeader, control)));
   });
   // On NVIDIA's GPUs, a loop with no barrier that polls workgroup memory may never end.
   const auto signals = [](const Instruction* instruction) { return !signals_of(*instruction).empty(); };

@@ -91,8 +91,8 @@ Library make_library(const Memories& memories, Workgroup workgroup, const WgslAd
   library.add(fmt::format("const thread_count = {}u;", workgroup.thread_count));
   library.add("var<private> thread_index: u32;");
   library.add("var<private> prefetched: u32;");
-  library.add(
-      fmt::format("fn launch_zero() -> u32 {{\n  return {};\n}}", block_word(offsetof(LaunchHeader, zero))));
+  library.add(fmt::format("fn launch_zero() -> u32 {{\n  return {};\n}}",
+                          block_word(offsetof(LaunchHeader, control))));
   add_roundings(library, adapter);
   add_tile_layout(library);
   for (const Memory& memory : memories.all) {

@@ -1,0 +1,54 @@
+#include "codegen/ptx/launch_control.h"
+
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+#include <cstddef>
+
+#include "abi/ptx.h"
+#include "codegen/gpu/launch_values.h"
+#include "codegen/ptx/special_registers.h"
+
+namespace galvan::ptx {
+
+void control_launch(llvm::Function& function) {
+  llvm::BasicBlock& entry = function.getEntryBlock();
+  llvm::IRBuilder<> builder(&entry, entry.getFirstNonPHIOrDbgOrAlloca());
+  // A variable outside the first block would get its memory at run time.
+  for (llvm::Instruction& instruction :
+       llvm::make_early_inc_range(llvm::make_range(builder.GetInsertPoint(), entry.end()))) {
+    if (llvm::isa<llvm::AllocaInst>(instruction)) instruction.moveBefore(builder.GetInsertPoint());
+  }
+  builder.SetCurrentDebugLocation({});
+
+  const auto only_if = [&](llvm::Value* condition, auto add) {
+    llvm::Instruction* next = &*builder.GetInsertPoint();
+    builder.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(condition, next, /*Unreachable=*/false));
+    add();
+    builder.SetInsertPoint(next);
+  };
+  const auto wait = [&] { builder.CreateIntrinsic(llvm::Intrinsic::nvvm_griddepcontrol_wait, {}); };
+  llvm::Value* control = gpu::read_parameter(builder, builder.getInt32Ty(), offsetof(LaunchHeader, control));
+  const auto has = [&](std::uint32_t bit) {
+    return builder.CreateIsNotNull(builder.CreateAnd(control, bit));
+  };
+
+  only_if(builder.CreateIsNotNull(control), [&] {
+    only_if(has(launch_control::waits), wait);
+    only_if(has(launch_control::starts_next),
+            [&] { builder.CreateIntrinsic(llvm::Intrinsic::nvvm_griddepcontrol_launch_dependents, {}); });
+    llvm::Value* is_surplus = builder.getFalse();
+    for (unsigned axis = 0; axis < block_registers.size(); ++axis) {
+      llvm::Value* groups = gpu::read_header(builder, offsetof(LaunchHeader, geometry.groups), axis);
+      is_surplus = builder.CreateOr(
+          builder.CreateICmpUGE(builder.CreateIntrinsic(block_registers[axis], {}), groups), is_surplus);
+    }
+    only_if(is_surplus, [&] {
+      wait();
+      llvm::Instruction* way_on = &*builder.GetInsertPoint();
+      builder.CreateRetVoid();
+      way_on->eraseFromParent();
+    });
+  });
+}
+
+}  // namespace galvan::ptx
