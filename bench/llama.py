@@ -9,6 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import metal_copy
+
 FIRST_TOKEN = """
 import os, sys
 from outside.llama.compare_back_ends import Model
@@ -51,7 +53,8 @@ def compare(path: Path, rounds: int, prompt: int, generated: int) -> None:
         print(
             f"{phase}: {metal:.1f} tokens/s on Metal, {cpu:.1f} on ggml's CPU; {cpu / metal:.2f} of its time"
         )
-    print(f"generating reads the file at {metal * path.stat().st_size / 1e9:.1f} GB/s on Metal")
+    read, copied = metal * path.stat().st_size, metal_copy.bytes_per_second()
+    print(f"generating reads the file at {read / 1e9:.1f} GB/s on Metal, {read / copied:.1%} of a copy's rate")
     for model in models.values():
         model.close()
 
