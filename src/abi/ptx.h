@@ -19,12 +19,12 @@ inline bool is_one_dimensional(const Signature& signature) {
 /// nothing about it.
 namespace launch_control {
 
-inline constexpr unsigned first_capability = 90;
+inline constexpr int first_capability = 90;
 
 /// It may start before the earlier launches have ended, and first waits for them.
 inline constexpr std::uint32_t waits = 1;
-/// It runs beside the launch before. Only the blocks that lie beyond its groups wait for that one, and do
-/// nothing else, so that it cannot end first.
+/// It runs beside the launch before. Its grid has one more layer of blocks, of which the first waits for that
+/// launch, so that this one cannot end sooner. They do nothing else.
 inline constexpr std::uint32_t joins = 2;
 /// The next launch may start once all blocks of this one have started, and have waited if they must.
 inline constexpr std::uint32_t starts_next = 4;

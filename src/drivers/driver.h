@@ -95,10 +95,12 @@ inline std::span<const std::byte> bytes_of(const Argument& argument) {
   return given != nullptr ? given->bytes : std::span<const std::byte>();
 }
 
-/// Which of its neighbours a launch may run beside. It takes the word of both, and a driver may ignore it.
+/// Launches of one set may run side by side where they follow each other. A driver may ignore this.
 struct Concurrency {
-  bool with_previous = false;
-  bool with_next = false;
+  /// 0 is none.
+  std::uint64_t set = 0;
+  /// Another of the set is to come.
+  bool has_more = false;
 };
 
 struct Launch {

@@ -1,6 +1,9 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstring>
+#include <thread>
+#include <utility>
 
 #include "galvan/galvan.h"
 #include "stand_in.h"
@@ -76,15 +79,32 @@ TEST_F(CudaOverlap, NothingOverlapsOnAnAdoptedStream) {
   EXPECT_EQ(orders(), (Words{"10", "10"}));
 }
 
-TEST(CudaOverlapOnOlderGpus, NothingOverlaps) {
-  in_new_process([] {
-    state() = {.capability = 80};
-    const Device gpu = Device::open(DeviceId::cuda());
-    const Buffer buffer(gpu, 4);
-    BoundLaunch launch({gpu, parse(copy_kernel), "k"}, {buffer, buffer}, 1, 1);
-    Queue(gpu).dispatch_concurrently(std::array{&launch, &launch});
-    return testing::AssertionResult(orders() == Words{"1", "1"});
-  });
+TEST_F(CudaOverlap, ALaunchJoinsNoOtherThreadsLaunch) {
+  const auto give = [&](std::uint32_t width) {
+    BoundLaunch launch(pipeline, {buffer, buffer}, width, width);
+    for (int round = 0; round < 20000; ++round) queue.dispatch_concurrently(std::array{&launch, &launch});
+  };
+  std::jthread other(give, 2);
+  give(1);
+  other.join();
+  const std::vector<stand_in::Launch>& launches = state().launches;
+  const auto mixes = [](const stand_in::Launch& first, const stand_in::Launch& second) {
+    return second.grid[0] == 2 && first.block != second.block;
+  };
+  EXPECT_TRUE(std::ranges::adjacent_find(launches, mixes) == launches.end());
+}
+
+TEST(CudaOverlapOnOtherGpus, OlderOnesHaveNoneAndOnNewerOnesNoLaunchJoins) {
+  for (const auto& [capability, second] : {std::pair{80, "1"}, std::pair{100, "waits 1"}}) {
+    in_new_process([=] {
+      state() = {.capability = capability};
+      const Device gpu = Device::open(DeviceId::cuda());
+      const Buffer buffer(gpu, 4);
+      BoundLaunch launch({gpu, parse(copy_kernel), "k"}, {buffer, buffer}, 1, 1);
+      Queue(gpu).dispatch_concurrently(std::array{&launch, &launch});
+      return testing::AssertionResult(orders() == Words{"1", second});
+    });
+  }
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Target/TargetMachine.h>
 
+#include <utility>
+
 #include "abi/ptx.h"
 #include "codegen/gpu/convergent_calls.h"
 #include "codegen/gpu/member_masks.h"
@@ -246,7 +248,8 @@ ir::Passes passes() {
        "Lets a launch start before the one in front of it has ended",
        {gpu::bound_arguments},
        [](Compilation& c) {
-         if (c.capability >= launch_control::first_capability) control_launch(c.entry());
+         if (std::cmp_greater_equal(c.capability, launch_control::first_capability))
+           control_launch(c.entry());
        }},
   };
 }

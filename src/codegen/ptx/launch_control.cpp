@@ -37,13 +37,17 @@ void control_launch(llvm::Function& function) {
     only_if(has(launch_control::starts_next),
             [&] { builder.CreateIntrinsic(llvm::Intrinsic::nvvm_griddepcontrol_launch_dependents, {}); });
     llvm::Value* is_surplus = builder.getFalse();
+    llvm::Value* axes_past_zero = builder.getInt32(0);
     for (unsigned axis = 0; axis < block_registers.size(); ++axis) {
+      llvm::Value* block = builder.CreateIntrinsic(block_registers[axis], {});
       llvm::Value* groups = gpu::read_header(builder, offsetof(LaunchHeader, geometry.groups), axis);
-      is_surplus = builder.CreateOr(
-          builder.CreateICmpUGE(builder.CreateIntrinsic(block_registers[axis], {}), groups), is_surplus);
+      is_surplus = builder.CreateOr(builder.CreateICmpUGE(block, groups), is_surplus);
+      axes_past_zero = builder.CreateAdd(
+          builder.CreateZExt(builder.CreateIsNotNull(block), builder.getInt32Ty()), axes_past_zero);
     }
     only_if(is_surplus, [&] {
-      wait();
+      // A whole layer that waits could fill the GPU.
+      only_if(builder.CreateICmpEQ(axes_past_zero, builder.getInt32(1)), wait);
       llvm::Instruction* way_on = &*builder.GetInsertPoint();
       builder.CreateRetVoid();
       way_on->eraseFromParent();

@@ -108,7 +108,8 @@ std::unique_ptr<Device> open_gpu(const Api& api, int device, std::uint32_t index
   }
   const int resident_threads = attribute(api, device, DeviceAttribute::multiprocessors) *
                                attribute(api, device, DeviceAttribute::threads_per_multiprocessor);
-  auto context = std::make_shared<Context>(api, device, fmt::format("CUDA:{}", index), resident_threads);
+  auto context =
+      std::make_shared<Context>(api, device, fmt::format("CUDA:{}", index), capability, resident_threads);
   require_compiler(*context);
   return std::make_unique<Gpu>(std::move(info), Target{Architecture::ptx, fmt::format("sm_{}", *generation)},
                                std::move(context), tile_limits_of(api, device));

@@ -4,11 +4,13 @@
 
 namespace galvan::driver::cuda {
 
-Context::Context(const Api& api, int device, const std::string& label, std::uint32_t resident_threads)
+Context::Context(const Api& api, int device, const std::string& label, int capability,
+                 std::uint32_t resident_threads)
     : gpu::Context(api, label,
                    "The buffers on " + label + " are lost, and it takes no more work from this process."),
       api_(api),
       device_(device),
+      capability_(capability),
       resident_threads_(resident_threads) {
   Result result = api.primary_ctx_retain(&handle_, device);
   if (result == Result::success) {

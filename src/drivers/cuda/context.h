@@ -13,13 +13,16 @@ namespace galvan::driver::cuda {
 class Context final : public gpu::Context {
  public:
   /// `label` names the device in errors.
-  Context(const Api& api, int device, const std::string& label, std::uint32_t resident_threads);
+  Context(const Api& api, int device, const std::string& label, int capability,
+          std::uint32_t resident_threads);
   ~Context() override;
 
   Scope<Api> enter_cuda() const { return {*this, api_}; }
 
   ContextHandle handle() const { return handle_; }
 
+  /// Such as 90.
+  int capability() const { return capability_; }
   /// How many threads the GPU runs at once.
   std::uint32_t resident_threads() const { return resident_threads_; }
 
@@ -29,6 +32,7 @@ class Context final : public gpu::Context {
 
   const Api& api_;
   int device_;
+  int capability_;
   std::uint32_t resident_threads_;
   ContextHandle handle_ = nullptr;
 };

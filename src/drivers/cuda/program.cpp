@@ -43,11 +43,15 @@ Extent look_ahead(const Extent& groups, std::uint32_t block_threads, std::uint32
   return {out_of_grid, out_of_grid, out_of_grid};
 }
 
-// Loads through the read-only cache are outside the memory model, and may pass a wait.
-std::uint32_t controls_of(std::string_view ptx) {
-  if (ptx.find("griddepcontrol.wait") == std::string_view::npos) return 0;
+std::uint32_t controls_of(std::string_view ptx, int capability) {
+  if (capability < launch_control::first_capability) return 0;
+  // Loads through the read-only cache are outside the memory model, and may pass a wait.
   const bool may_wait = ptx.find("ld.global.nc") == std::string_view::npos;
-  return launch_control::joins | launch_control::starts_next | (may_wait ? launch_control::waits : 0);
+  // A launch that joins counts on its start to drop old lines from the first cache. PTX promises that only of
+  // a wait, so this is for the GPUs on which it has been tested.
+  const bool may_join = capability == 90;
+  return (may_wait ? launch_control::waits : 0) |
+         (may_join ? launch_control::joins | launch_control::starts_next : 0);
 }
 
 void* as_option(std::uintptr_t value) {
@@ -97,7 +101,7 @@ PtxProgram::PtxProgram(SharedContext context, const CompiledKernel& kernel, cons
       ptx_(kernel.code),
       symbol_(symbol_for(kernel.signature.name)),
       shared_bytes_(kernel.static_threadgroup_bytes),
-      controls_(controls_of(ptx_)),
+      controls_(controls_of(ptx_, context_->capability())),
       unbounded_(*context_, ptx_, symbol_, most_registers, shared_bytes_) {}
 
 gpu::LaunchPlan PtxProgram::plan(const Extent& groups, const Extent& block) const {

@@ -67,18 +67,16 @@ KernelCalls::KernelCalls(const Program& program, const Launch& launch, Address r
 }
 
 bool KernelCalls::follow(Predecessor& latest, Concurrency concurrency) {
-  if (controls_ == 0 || is_in_parts_) {
-    latest = Predecessor::other;
-    return false;
-  }
-  const Predecessor previous = std::exchange(
-      latest, concurrency.with_next ? Predecessor::kernel_that_starts_next : Predecessor::kernel);
-  const bool joins =
-      concurrency.with_previous && previous == Predecessor::kernel_that_starts_next && add_surplus_blocks();
-  const bool waits = !joins && previous != Predecessor::other && (controls_ & launch_control::waits) != 0;
+  const Predecessor previous = std::exchange(latest, {});
+  if (controls_ == 0 || is_in_parts_) return false;
+  const auto may = [&](std::uint32_t control) { return (controls_ & control) != 0; };
+  const bool starts_next = concurrency.has_more && may(launch_control::starts_next);
+  const bool joins = previous.open_set != 0 && previous.open_set == concurrency.set && add_surplus_blocks();
+  const bool waits = !joins && previous.is_kernel && may(launch_control::waits);
   put(block_.data(), offsetof(LaunchHeader, control),
       (joins ? launch_control::joins : 0) | (waits ? launch_control::waits : 0) |
-          (concurrency.with_next ? launch_control::starts_next : 0));
+          (starts_next ? launch_control::starts_next : 0));
+  latest = {.is_kernel = true, .open_set = starts_next ? concurrency.set : 0};
   return joins || waits;
 }
 

@@ -17,7 +17,11 @@ inline constexpr std::size_t staging_alignment = 256;
 using Stage = llvm::function_ref<Address(std::span<const std::byte>)>;
 
 /// A stream's latest command.
-enum class Predecessor { other, kernel, kernel_that_starts_next };
+struct Predecessor {
+  bool is_kernel = false;
+  /// The set whose launches may join it, or 0.
+  std::uint64_t open_set = 0;
+};
 
 /// A launch as the vendor's calls, of which a grid beyond its limits takes several.
 class KernelCalls {

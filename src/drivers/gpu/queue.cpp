@@ -76,7 +76,7 @@ class Stream final : public Queue {
 
     KernelCalls calls(program, launch, log_->open_report().enter(program, launch), stage_here);
     // The owner of an adopted stream may have put anything between.
-    Predecessor latest = std::exchange(latest_, Predecessor::other);
+    Predecessor latest = std::exchange(latest_, {});
     const bool starts_early = !is_adopted_ && calls.follow(latest, launch.concurrency);
     do {
       const KernelCall& call = calls.current();
@@ -140,7 +140,7 @@ class Stream final : public Queue {
 
  private:
   StreamHandle for_other_command() {
-    latest_ = Predecessor::other;
+    latest_ = {};
     return handle_;
   }
 
@@ -162,7 +162,7 @@ class Stream final : public Queue {
   std::shared_ptr<ReportLog> log_;
   StreamHandle handle_ = nullptr;
   bool is_adopted_ = false;
-  Predecessor latest_ = Predecessor::other;
+  Predecessor latest_;
   // Holds what a kernel does not take by value.
   std::unique_ptr<Memory> staging_;
   std::size_t staging_size_ = 0;

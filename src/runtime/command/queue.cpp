@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <llvm/ADT/ScopeExit.h>
 
+#include <atomic>
+
 #include "galvan/bound_launch.h"
 #include "runtime/access.h"
 #include "runtime/command/device_queue.h"
@@ -38,15 +40,16 @@ std::shared_ptr<detail::HostWork> host_work_for(const detail::LaunchState& launc
   queue.run_on_host(work);
 }
 
-bool needs_host(const detail::LaunchState& launch) {
-  return launch.code().program == nullptr || launch.code().has_log;
+[[gnu::always_inline]] inline void run_prepared(detail::QueueState& queue, const Pipeline& pipeline,
+                                                const detail::LaunchState& launch) {
+  if (launch.code().program == nullptr || launch.code().has_log)
+    return run_with_host(queue, pipeline, launch);
+  queue.launch(launch);
 }
 
 [[gnu::always_inline]] inline void run(detail::QueueState& queue, const Pipeline& pipeline,
                                        detail::LaunchState& launch) {
-  if (!launch.prepare()) return;
-  if (needs_host(launch)) return run_with_host(queue, pipeline, launch);
-  queue.launch(launch);
+  if (launch.prepare()) run_prepared(queue, pipeline, launch);
 }
 
 [[gnu::always_inline]] inline void bind_and_run(detail::QueueState& queue, const Pipeline& pipeline,
@@ -134,18 +137,14 @@ void Queue::dispatch_concurrently(std::span<BoundLaunch* const> launches) const 
     launch->state_->launch.check_queue(state().device());
     if (launch->state_->launch.prepare()) prepared.push_back(launch->state_.get());
   }
-  const auto is_plain = [&](std::size_t index) {
-    return index < prepared.size() && !needs_host(prepared[index]->launch);
-  };
+  // Other threads' launches may come between.
+  static std::atomic<std::uint64_t> last_set = 0;
+  const std::uint64_t set = ++last_set;
   for (std::size_t index = 0; index < prepared.size(); ++index) {
     detail::LaunchState& launch = prepared[index]->launch;
-    if (!is_plain(index)) {
-      run_with_host(state(), prepared[index]->pipeline, launch);
-      continue;
-    }
-    launch.set_concurrency({index != 0 && is_plain(index - 1), is_plain(index + 1)});
+    launch.set_concurrency({set, /*has_more=*/index + 1 < prepared.size()});
     const llvm::scope_exit reset([&] { launch.set_concurrency({}); });
-    state().launch(launch);
+    run_prepared(state(), prepared[index]->pipeline, launch);
   }
 }
 

@@ -9,7 +9,8 @@
 // CHECK: call void @llvm.nvvm.griddepcontrol.launch.dependents
 // CHECK-COUNT-3: icmp uge
 // CHECK: call void @llvm.nvvm.griddepcontrol.wait
-// CHECK-NEXT: ret void
+// CHECK-NOT: ptr addrspace(1)
+// CHECK: ret void
 // CHECK: load i32, ptr addrspace(1)
 
 // OLD-NOT: griddepcontrol
