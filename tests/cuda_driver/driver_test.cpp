@@ -297,6 +297,16 @@ TEST_F(CudaDriver, BoundsRegistersOnlyForGroupsThatNeedIt) {
   EXPECT_EQ(state().launches[2].register_bound, 64);
 }
 
+TEST_F(CudaDriver, LetsALaunchOfFewWarpsForEachMultiprocessorSpendRegisters) {
+  state().registers = 80;
+  const Pipeline pipeline = compile(increment_kernel);
+  for (const int groups : {1, 256, 4096}) queue.dispatch_threadgroups(pipeline, {out}, groups, 64);
+  queue.dispatch_threadgroups(pipeline, {out}, 64, 288);
+  std::vector<unsigned> bounds;
+  for (const stand_in::Launch& launch : state().launches) bounds.push_back(launch.register_bound);
+  EXPECT_EQ(bounds, (std::vector<unsigned>{0, 254, 0, 0}));
+}
+
 TEST_F(CudaDriver, GivesUpAFewRegistersForASecondGroupUnlessThatSpills) {
   state().registers = 40;
   for (const unsigned fewest : {32, 36}) {

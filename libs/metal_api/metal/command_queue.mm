@@ -13,6 +13,8 @@ using namespace galvan::metal_api;
 using galvan::refuse;
 using galvan::dispatch::SerialQueue;
 
+constexpr std::size_t most_spare_lists = 4;
+
 NSErrorDomain const MTLCommandBufferErrorDomain = @"MTLCommandBufferErrorDomain";
 
 @implementation MTLComputePassDescriptor
@@ -49,8 +51,8 @@ NSErrorDomain const MTLCommandBufferErrorDomain = @"MTLCommandBufferErrorDomain"
   /// The latest that the host knows to be complete.
   std::atomic<std::uint64_t> _known_complete;
   NSMutableSet<GalvanResidencySet*>* _residency_sets;
-  /// A list that has run, for its memory.
-  CommandList _spare_list;
+  /// Lists that have run, for their memory.
+  std::vector<CommandList> _spare_lists;
 
   std::optional<Runner> _runner;
   std::shared_ptr<SerialQueue> _work;
@@ -82,7 +84,10 @@ NSErrorDomain const MTLCommandBufferErrorDomain = @"MTLCommandBufferErrorDomain"
                                                                 retainedReferences:retains];
   std::unique_lock lock(_mutex);
   _changed.wait(lock, [&] { return _in_flight < _max_in_flight; });
-  std::swap(commands->_list, _spare_list);
+  if (!_spare_lists.empty()) {
+    commands->_list = std::move(_spare_lists.back());
+    _spare_lists.pop_back();
+  }
   return commands;
 }
 
@@ -340,7 +345,7 @@ NSErrorDomain const MTLCommandBufferErrorDomain = @"MTLCommandBufferErrorDomain"
   _residency_sets = {};
 
   const std::scoped_lock lock(_queue->_mutex);
-  _queue->_spare_list = std::move(_list);
+  if (_queue->_spare_lists.size() < most_spare_lists) _queue->_spare_lists.push_back(std::move(_list));
   _status = failure ? MTLCommandBufferStatusError : MTLCommandBufferStatusCompleted;
   --_queue->_in_flight;
   [self callHandlers:_completed_handlers thenSet:_is_past_completion];

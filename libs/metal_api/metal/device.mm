@@ -1,4 +1,7 @@
+#include <thread>
 #include "galvan/limits.h"
+
+#include "dispatch/condition.h"
 #include "metal/objects.h"
 #include "support/files/read.h"
 
@@ -35,6 +38,9 @@ using galvan::text_of;
 
 - (instancetype)initWithDevice:(const galvan::Device&)device {
   _context = new Context(device);
+  // With cores to spare, waiters stay awake through a typical command buffer, as CUDA's own do.
+  if (!_context->is_unified && std::thread::hardware_concurrency() >= 8)
+    galvan::dispatch::Condition::set_awake_time(std::chrono::milliseconds(10));
   _name = string_of(fmt::format("Galvan ({})", device.name()));
   // Programs read the generation and the size from the end. The 13th is the first of the family Apple7.
   _architecture =

@@ -106,12 +106,12 @@ PtxProgram::PtxProgram(SharedContext context, const CompiledKernel& kernel, cons
 
 gpu::LaunchPlan PtxProgram::plan(const Extent& groups, const Extent& block) const {
   const std::uint32_t threads = block[0] * block[1] * block[2];
-  return {function_for(threads), gpu::max_grid,
+  return {function_for(threads, std::uint64_t{groups[0]} * groups[1] * groups[2]), gpu::max_grid,
           look_ahead(groups, std::max(threads, fewest_block_threads), context_->resident_threads()),
           controls_};
 }
 
-FunctionHandle PtxProgram::function_for(std::uint32_t block_threads) const {
+FunctionHandle PtxProgram::function_for(std::uint32_t block_threads, std::uint64_t blocks) const {
   if (block_threads > unbounded_.max_threads())
     return with_registers(registers_that_fit(block_threads)).function();
   // A block that has a multiprocessor to itself leaves it idle at each barrier. A second one is worth a few
@@ -121,6 +121,12 @@ FunctionHandle PtxProgram::function_for(std::uint32_t block_threads) const {
     const Module& lean = with_registers(for_two);
     if (lean.local_bytes() <= unbounded_.local_bytes()) return lean.function();
   }
+  // The assembler puts loads off to save registers, which a launch of few warps for each multiprocessor has
+  // to spare. Assembling again does not pay for a launch of fewer still, nor for a small or a huge kernel.
+  const std::uint64_t share = context_->resident_threads() / blocks / block_threads;
+  if (share >= 8 && share <= 64 && unbounded_.registers() > 64 && unbounded_.registers() <= 128 &&
+      registers_that_fit(block_threads) >= most_registers)
+    return with_registers(most_registers - 1).function();
   return unbounded_.function();
 }
 
