@@ -54,7 +54,9 @@ def compare(path: Path, rounds: int, prompt: int, generated: int) -> None:
             f"{phase}: {metal:.1f} tokens/s on Metal, {cpu:.1f} on ggml's CPU; {cpu / metal:.2f} of its time"
         )
     read, copied = metal * path.stat().st_size, metal_copy.bytes_per_second()
-    print(f"generating reads the file at {read / 1e9:.1f} GB/s on Metal, {read / copied:.1%} of a copy's rate")
+    print(
+        f"generating reads the file at {read / 1e9:.1f} GB/s on Metal, {read / copied:.1%} of a copy's rate"
+    )
     for model in models.values():
         model.close()
 
