@@ -14,13 +14,13 @@ class Condition {
   using Clock = std::chrono::steady_clock;
 
   /// For all of the process.
-  static void set_awake_time(std::chrono::microseconds time) { awake_time_ = time; }
+  static void set_awake_time(std::chrono::microseconds time) { awake_time = time; }
 
   /// Says whether `is_met` holds.
   template <typename Predicate>
   bool wait_until(std::unique_lock<std::mutex>& lock, Clock::time_point deadline, Predicate is_met) {
     if (is_met()) return true;
-    const Clock::time_point bedtime = std::min(deadline, Clock::now() + awake_time_.load());
+    const Clock::time_point bedtime = std::min(deadline, Clock::now() + awake_time.load());
     while (watchers_ < most_watchers && watch(lock, bedtime)) {
       if (is_met()) return true;
     }
@@ -37,7 +37,7 @@ class Condition {
 
  private:
   static constexpr std::size_t most_watchers = 4;
-  static inline std::atomic<std::chrono::microseconds> awake_time_ = std::chrono::microseconds(100);
+  static inline std::atomic<std::chrono::microseconds> awake_time = std::chrono::microseconds(100);
 
   /// Lets go of the lock until a notification or `end`, and says whether there is time left.
   bool watch(std::unique_lock<std::mutex>& lock, Clock::time_point end);
