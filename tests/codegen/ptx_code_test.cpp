@@ -252,13 +252,15 @@ TEST(PtxBarriers, AreRunByLanesThatWouldSkipThem) {
 }
 
 TEST(PtxBarriers, DoNotWaitForLanesThatReturn) {
-  const std::string ptx = ptx_of(kernel_with(R"(
+  const std::string source = kernel_with(R"(
     if (lane >= n) return;
     x[lane] = 1;
     threadgroup_barrier(mem_flags::mem_device);
-    x[32 + lane] = x[n];)"),
-                                 "sm_80");
+    x[32 + lane] = x[n];)");
+  const std::string ptx = ptx_of(source, "sm_80");
   EXPECT_EQ(count(ptx, " bra "), 1) << ptx;
+  // From sm_90 on, every kernel starts with some branches.
+  EXPECT_EQ(count(ptx_of(source), " bra "), count(ptx_of(kernel_with("x[lane] = 1;")), " bra ") + 1);
 }
 
 TEST(PtxMatrices, MergeFourNarrowProductsIntoOneInstruction) {
