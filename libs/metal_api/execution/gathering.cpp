@@ -1,5 +1,7 @@
 #include "execution/gathering.h"
 
+#include <llvm/ADT/ScopeExit.h>
+
 #include <algorithm>
 
 namespace galvan::metal_api {
@@ -41,14 +43,11 @@ bool Gathering::has(const BoundLaunch& launch) const {
 
 void Gathering::start(const Queue& queue) {
   if (launches_.empty()) return;
-  places_.clear();
-  try {
-    queue.dispatch_concurrently(launches_);
-  } catch (...) {
+  const llvm::scope_exit clear([&] {
     launches_.clear();
-    throw;
-  }
-  launches_.clear();
+    places_.clear();
+  });
+  queue.dispatch_concurrently(launches_);
 }
 
 }  // namespace galvan::metal_api

@@ -1,7 +1,7 @@
 #include <thread>
-#include "galvan/limits.h"
 
 #include "dispatch/condition.h"
+#include "galvan/limits.h"
 #include "metal/objects.h"
 #include "support/files/read.h"
 

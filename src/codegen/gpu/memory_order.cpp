@@ -1,10 +1,10 @@
 #include "codegen/gpu/memory_order.h"
 
 #include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 
 #include "codegen/gpu/memory_accesses.h"
+#include "ir/transforms/long_blocks.h"
 #include "ir/transforms/spin_loops.h"
 
 namespace galvan::gpu {
@@ -22,11 +22,8 @@ AtomicOrdering order_of(const Instruction& instruction) {
   return swap ? swap->getMergedOrdering() : AtomicOrdering::NotAtomic;
 }
 
-/// Empty assembly, which no access to memory crosses.
 llvm::CallInst* pin_before(Instruction& place) {
-  llvm::IRBuilder<> builder(&place);
-  llvm::CallInst* call = builder.CreateCall(
-      llvm::InlineAsm::get(llvm::FunctionType::get(builder.getVoidTy(), false), "", "~{memory}", true));
+  llvm::CallInst* call = ir::order_accesses_at(place);
   call->setDoesNotThrow();
   return call;
 }

@@ -9,6 +9,7 @@
 
 #include "codegen/gpu/launch_values.h"
 #include "ir/primitives.h"
+#include "ir/transforms/gather_allocas.h"
 
 namespace galvan::gpu {
 namespace {
@@ -143,10 +144,7 @@ class Positions {
 void lower_positions(llvm::Function& function, const Hardware& hardware, const LaunchFacts& facts,
                      bool groups_are_one_row) {
   llvm::BasicBlock& prologue = function.getEntryBlock();
-  for (llvm::Instruction& instruction : llvm::make_early_inc_range(prologue)) {
-    if (llvm::isa<llvm::AllocaInst>(instruction)) instruction.moveBefore(prologue.begin());
-  }
-  llvm::BasicBlock* body = prologue.splitBasicBlock(prologue.getFirstNonPHIOrDbgOrAlloca());
+  llvm::BasicBlock* body = prologue.splitBasicBlock(ir::gather_allocas(function));
   llvm::IRBuilder<> builder(prologue.getTerminator());
   const Positions positions(builder, hardware, facts, groups_are_one_row);
 

@@ -7,17 +7,12 @@
 #include "abi/ptx.h"
 #include "codegen/gpu/launch_values.h"
 #include "codegen/ptx/special_registers.h"
+#include "ir/transforms/gather_allocas.h"
 
 namespace galvan::ptx {
 
 void control_launch(llvm::Function& function) {
-  llvm::BasicBlock& entry = function.getEntryBlock();
-  llvm::IRBuilder<> builder(&entry, entry.getFirstNonPHIOrDbgOrAlloca());
-  // A variable outside the first block would get its memory at run time.
-  for (llvm::Instruction& instruction :
-       llvm::make_early_inc_range(llvm::make_range(builder.GetInsertPoint(), entry.end()))) {
-    if (llvm::isa<llvm::AllocaInst>(instruction)) instruction.moveBefore(builder.GetInsertPoint());
-  }
+  llvm::IRBuilder<> builder(&function.getEntryBlock(), ir::gather_allocas(function));
   builder.SetCurrentDebugLocation({});
 
   const auto only_if = [&](llvm::Value* condition, auto add) {

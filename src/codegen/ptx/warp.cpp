@@ -121,4 +121,9 @@ bool is_warp_barrier(const llvm::Instruction& instruction) {
   return call && call->getIntrinsicID() == intrinsic::nvvm_bar_warp_sync;
 }
 
+bool is_convergent(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+  return call && call->isConvergent();
+}
+
 }  // namespace galvan::ptx

@@ -51,5 +51,7 @@ class Warp final : public gpu::Hardware {
 bool is_threadgroup_barrier(const llvm::Instruction& instruction);
 /// And what `Warp::synchronize` builds.
 bool is_warp_barrier(const llvm::Instruction& instruction);
+/// A barrier or a SIMD function, once it has been lowered.
+bool is_convergent(const llvm::Instruction& instruction);
 
 }  // namespace galvan::ptx

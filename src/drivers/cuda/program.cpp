@@ -123,10 +123,11 @@ FunctionHandle PtxProgram::function_for(std::uint32_t block_threads, std::uint64
   }
   // The assembler puts loads off to save registers, which a launch of few warps for each multiprocessor has
   // to spare. Assembling again does not pay for a launch of fewer still, nor for a small or a huge kernel.
-  const std::uint64_t share = context_->resident_threads() / blocks / block_threads;
-  if (share >= 8 && share <= 64 && unbounded_.registers() > 64 && unbounded_.registers() <= 128 &&
-      registers_that_fit(block_threads) >= most_registers)
-    return with_registers(most_registers - 1).function();
+  if (unbounded_.registers() > 64 && unbounded_.registers() <= 128) {
+    const std::uint64_t share = context_->resident_threads() / blocks / block_threads;
+    if (share >= 8 && share <= 64 && registers_that_fit(block_threads) >= most_registers)
+      return with_registers(most_registers - 1).function();
+  }
   return unbounded_.function();
 }
 

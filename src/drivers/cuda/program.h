@@ -41,7 +41,7 @@ class PtxProgram final : public gpu::BlockProgram {
   };
 
   /// The kernel gets all the registers that it wants. For a block so large that they do not fit, it is
-  /// assembled again with fewer.
+  /// assembled again with fewer, and for a launch of few warps with more.
   FunctionHandle function_for(std::uint32_t block_threads, std::uint64_t blocks) const;
   const Module& with_registers(std::uint32_t registers) const;
 

@@ -15,6 +15,7 @@
 #include "ir/tiling/replicate.h"
 #include "ir/tiling/uneven_loops.h"
 #include "ir/tiling/variables.h"
+#include "ir/transforms/gather_allocas.h"
 
 namespace galvan::ir::tiling {
 namespace {
@@ -90,10 +91,7 @@ void show_whole_grid(llvm::Function& function, const Fusion& fusion) {
 }
 
 void isolate_branches(llvm::Function& function) {
-  llvm::BasicBlock& entry = function.getEntryBlock();
-  for (llvm::Instruction& instruction : llvm::make_early_inc_range(entry)) {
-    if (llvm::isa<llvm::AllocaInst>(instruction)) instruction.moveBefore(entry.begin());
-  }
+  gather_allocas(function);
   for (llvm::BasicBlock& block : llvm::make_early_inc_range(function)) {
     if (block.getTerminator()->getNumSuccessors() > 1) block.splitBasicBlock(block.getTerminator());
   }

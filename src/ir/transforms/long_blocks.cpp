@@ -10,10 +10,10 @@ constexpr unsigned most_unordered_accesses = 256;
 
 }  // namespace
 
-void order_accesses_at(llvm::Instruction& point) {
+llvm::CallInst* order_accesses_at(llvm::Instruction& point) {
   llvm::IRBuilder<> builder(&point);
-  builder.CreateCall(llvm::InlineAsm::get(llvm::FunctionType::get(builder.getVoidTy(), false), "",
-                                          "~{memory}", /*hasSideEffects=*/true));
+  return builder.CreateCall(llvm::InlineAsm::get(llvm::FunctionType::get(builder.getVoidTy(), false), "",
+                                                 "~{memory}", /*hasSideEffects=*/true));
 }
 
 void order_long_blocks(llvm::Function& function) {

@@ -12,6 +12,7 @@
 #include <map>
 #include <utility>
 
+#include "codegen/cpu/vectorize/lane_builder.h"
 #include "model/launch.h"
 
 namespace galvan::cpu {
@@ -20,12 +21,6 @@ namespace {
 using llvm::Instruction;
 using llvm::Value;
 using Slices = llvm::SmallVector<Value*, 4>;
-
-/// 0 for a scalar.
-unsigned length_of(const Value& value) {
-  const auto* type = llvm::dyn_cast<llvm::FixedVectorType>(value.getType());
-  return type ? type->getNumElements() : 0;
-}
 
 bool is_mask(const Value& value) {
   return value.getType()->isIntOrIntVectorTy(1);
@@ -42,7 +37,7 @@ Value* bits_behind(Value& vector) {
 }
 
 llvm::Type* slice_type(const Value& value, unsigned count) {
-  return llvm::FixedVectorType::get(value.getType()->getScalarType(), length_of(value) / count);
+  return llvm::FixedVectorType::get(value.getType()->getScalarType(), length_of(&value) / count);
 }
 
 bool is_elementwise(const Instruction& instruction) {
@@ -86,13 +81,13 @@ class Slicer {
  private:
   /// How many registers it fills, or 1 if they cannot share it evenly.
   unsigned registers_of(Value& value) const {
-    if (!llvm::isPowerOf2_32(length_of(value))) return 1;
+    if (!llvm::isPowerOf2_32(length_of(&value))) return 1;
     // A mask is as wide as what it was made from, which mostly has 32 bits.
     if (is_mask(value)) {
       if (has_masks_) return 1;
       const auto found = replaced_.find(&value);
       if (found != replaced_.end()) return found->second.size();
-      return llvm::isa<llvm::CmpInst>(value) ? 1 : std::max(32 * length_of(value) / register_bits_, 1U);
+      return llvm::isa<llvm::CmpInst>(value) ? 1 : std::max(32 * length_of(&value) / register_bits_, 1U);
     }
     const std::uint64_t bits = value.getType()->getPrimitiveSizeInBits();
     return llvm::isPowerOf2_64(bits) ? std::max<unsigned>(bits / register_bits_, 1) : 1;
@@ -119,8 +114,8 @@ class Slicer {
     if (llvm::isa<llvm::BitCastInst>(whole) && whole.getType()->isIntegerTy() &&
         is_mask(*whole.getOperand(0)))
       return {bits_of(*whole.getOperand(0), count)};
-    const auto divides = [&](const Value* value) { return length_of(*value) % count == 0; };
-    if (length_of(whole) == 0 || !is_elementwise(whole) || !divides(&whole) ||
+    const auto divides = [&](const Value* value) { return length_of(value) % count == 0; };
+    if (length_of(&whole) == 0 || !is_elementwise(whole) || !divides(&whole) ||
         !llvm::all_of(whole.operand_values(), divides))
       return {};
     return each(count, [&](unsigned index) { return slice_elementwise(whole, index, count); });
@@ -139,7 +134,7 @@ class Slicer {
   Value* slice_elementwise(Instruction& whole, unsigned index, unsigned count) {
     llvm::SmallVector<Value*> operands;
     for (Value* operand : whole.operand_values())
-      operands.push_back(length_of(*operand) == 0 ? operand : part_of(*operand, index, count));
+      operands.push_back(length_of(operand) == 0 ? operand : part_of(*operand, index, count));
     if (const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&whole)) {
       operands.pop_back();
       Instruction* part =
@@ -149,7 +144,7 @@ class Slicer {
     }
     // LLVM would narrow all three to choose between masks.
     if (llvm::isa<llvm::SelectInst>(whole) && is_mask(whole)) {
-      const unsigned length = length_of(whole) / count;
+      const unsigned length = length_of(&whole) / count;
       llvm::Type* wide = llvm::FixedVectorType::get(builder_.getIntNTy(register_bits_ / length), length);
       return builder_.CreateIsNeg(builder_.CreateSelect(operands[0], builder_.CreateSExt(operands[1], wide),
                                                         builder_.CreateSExt(operands[2], wide)));
@@ -179,9 +174,9 @@ class Slicer {
   Slices slice_element(Instruction& whole, unsigned count) {
     Value& vector = *whole.getOperand(0);
     const auto* place = llvm::dyn_cast<llvm::ConstantInt>(whole.getOperand(whole.getNumOperands() - 1));
-    if (!place || place->uge(length_of(vector)) || llvm::any_of(whole.users(), is_splat)) return {};
+    if (!place || place->uge(length_of(&vector)) || llvm::any_of(whole.users(), is_splat)) return {};
     const auto [own, within] =
-        std::div(static_cast<int>(place->getZExtValue()), static_cast<int>(length_of(vector) / count));
+        std::div(static_cast<int>(place->getZExtValue()), static_cast<int>(length_of(&vector) / count));
     if (llvm::isa<llvm::ExtractElementInst>(whole))
       return {builder_.CreateExtractElement(part_of(vector, own, count), within)};
     Slices slices;
@@ -195,8 +190,8 @@ class Slicer {
     const unsigned count = registers_of(whole);
     const unsigned source_count = registers_of(*whole.getOperand(0));
     if (is_mask(whole) || count * source_count == 1 || is_splat(&whole)) return {};
-    const unsigned length = length_of(whole) / count;
-    const int source_length = static_cast<int>(length_of(*whole.getOperand(0)) / source_count);
+    const unsigned length = length_of(&whole) / count;
+    const int source_length = static_cast<int>(length_of(whole.getOperand(0)) / source_count);
     struct Part {
       llvm::SmallVector<unsigned, 2> sources;
       llvm::SmallVector<int> mask;
@@ -228,11 +223,11 @@ class Slicer {
   }
 
   Value* bits_of(Value& mask, unsigned count) {
-    const unsigned length = length_of(mask) / count;
+    const unsigned length = length_of(&mask) / count;
     Value* all = nullptr;
     for (unsigned index = 0; index < count; ++index) {
       Value* bits = builder_.CreateBitCast(part_of(mask, index, count), builder_.getIntNTy(length));
-      bits = builder_.CreateZExt(bits, builder_.getIntNTy(length_of(mask)));
+      bits = builder_.CreateZExt(bits, builder_.getIntNTy(length_of(&mask)));
       all = all ? builder_.CreateOr(all, builder_.CreateShl(bits, std::uint64_t{index} * length)) : bits;
     }
     return all;
@@ -250,7 +245,7 @@ class Slicer {
       return llvm::concatenateVectors(builder_,
                                       llvm::ArrayRef(slices).slice(std::size_t{index} * each, each));
     const unsigned parts = count / slices.size();
-    const unsigned length = length_of(vector) / count;
+    const unsigned length = length_of(&vector) / count;
     return builder_.CreateShuffleVector(slices[index / parts],
                                         llvm::createSequentialMask(index % parts * length, length, 0));
   }
@@ -273,7 +268,7 @@ class Slicer {
     Value*& splat = splats_[{&vector, count}];
     if (!splat)
       splat = llvm::IRBuilder<>(llvm::cast<Instruction>(&vector))
-                  .CreateVectorSplat(length_of(vector) / count, llvm::getSplatValue(&vector));
+                  .CreateVectorSplat(length_of(&vector) / count, llvm::getSplatValue(&vector));
     return splat;
   }
 

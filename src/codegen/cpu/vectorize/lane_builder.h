@@ -106,8 +106,10 @@ class LaneBuilder : public llvm::IRBuilder<> {
   std::array<llvm::AllocaInst*, 4> scratch_{};
 };
 
-inline unsigned length_of(const llvm::Value* vector) {
-  return llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements();
+/// 0 for a scalar.
+inline unsigned length_of(const llvm::Value* value) {
+  const auto* type = llvm::dyn_cast<llvm::FixedVectorType>(value->getType());
+  return type ? type->getNumElements() : 0;
 }
 
 }  // namespace galvan::cpu

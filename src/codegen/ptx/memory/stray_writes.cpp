@@ -11,6 +11,7 @@
 #include "codegen/gpu/launch_values.h"
 #include "codegen/gpu/memory_accesses.h"
 #include "codegen/ptx/memory/regions.h"
+#include "codegen/ptx/warp.h"
 #include "ir/analysis/loop_analyses.h"
 #include "ir/pass_runner.h"
 
@@ -131,11 +132,6 @@ class Planner {
            slice.insert(instruction);
   }
 
-  static bool is_convergent(const Instruction& instruction) {
-    const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-    return call && call->isConvergent();
-  }
-
   bool is_known_at(const Span& span, const Instruction& place) const {
     Slice slice;
     return collect(span.base, place, slice) && collect(span.length, place, slice);
@@ -171,8 +167,7 @@ bool may_wait(const llvm::Loop& loop) {
   bool meets_others = false;
   llvm::SetVector<const Instruction*> heard;
   instructions([&](const Instruction& instruction) {
-    const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-    if (!instruction.isAtomic() && !instruction.isVolatile() && !(call && call->isConvergent())) return;
+    if (!instruction.isAtomic() && !instruction.isVolatile() && !is_convergent(instruction)) return;
     meets_others = true;
     heard.insert(&instruction);
   });

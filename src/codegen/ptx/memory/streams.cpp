@@ -9,6 +9,7 @@
 
 #include "codegen/gpu/launch_values.h"
 #include "codegen/ptx/special_registers.h"
+#include "codegen/ptx/warp.h"
 #include "codegen/ptx/warp_barriers.h"
 #include "ir/analysis/loop_analyses.h"
 #include "ir/kernel.h"
@@ -105,8 +106,7 @@ std::vector<Batch> batches_in(llvm::BasicBlock& block,
   std::vector<Batch> batches(1);
   bool follows_simd_function = false;
   for (Instruction& instruction : block) {
-    const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-    const bool is_simd_function = call && call->isConvergent();
+    const bool is_simd_function = is_convergent(instruction);
     // Neighbours that may merge stay together.
     if (!(lets_loads_pass(instruction) || open_barriers.contains(&instruction)) ||
         (is_simd_function && batches.back().bytes >= bytes_in_batch)) {
